@@ -1,0 +1,1 @@
+"""The workspace: journal, DuckDB, verdicts, queue, metrics and exports."""

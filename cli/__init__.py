@@ -1,0 +1,1 @@
+"""The `regrade` command: parses, calls, prints."""

@@ -1,0 +1,46 @@
+"""Gathers the commands, and turns a `RegradeError` into a message and exit status 2."""
+
+import importlib
+import importlib.util
+import sys
+
+import typer
+
+from cli.options import warn
+from core.errors import RegradeError
+
+COMMAND_MODULES = (
+    "serve",
+    "importing",
+    "run",
+    "labels",
+    "scores",
+    "compare",
+    "team",
+    "publish",
+    "sql",
+    "geo",
+    "video",
+    "questions",
+    "spatial",
+)
+
+app = typer.Typer(
+    name="regrade",
+    help="Find out whose fault each benchmark failure is, and correct the score.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _name in COMMAND_MODULES:
+    if importlib.util.find_spec(f"cli.{_name}"):
+        app.add_typer(importlib.import_module(f"cli.{_name}").app)
+
+
+def run() -> None:
+    try:
+        app()
+    except RegradeError as error:
+        warn(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,85 @@
+"""The contract between the runner and the code that a workflow file names."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from pydantic import BaseModel
+
+from core.media import MediaStore
+from core.models.base import Request
+from core.records import Attempt, Call, Evidence, Finding, Item, Kind, Media
+
+
+class Question(BaseModel, frozen=True, extra="forbid"):
+    """All of an item that a prompt can be built from: no key, no provenance, no findings."""
+
+    id: str
+    question: str
+    kind: Kind
+    options: tuple[str, ...]
+    media: tuple[Media, ...]
+    context: dict[str, Any]
+
+    @classmethod
+    def of(cls, item: Item) -> "Question":
+        return cls(**{name: getattr(item, name) for name in cls.model_fields})
+
+
+class Job(Protocol):
+    """One question under one arm, as a method sees it."""
+
+    question: Question
+    settings: Mapping[str, Any]
+    """The workflow's settings, overlaid with the arm's."""
+    media: MediaStore
+    cache_dir: Path
+    """A folder for anything that can be computed again."""
+    seed: int
+
+    def render(self, template: str, **values: object) -> str:
+        """Fill one of the arm's named templates from `question` and `values`."""
+        ...
+
+    async def ask(self, request: Request) -> Call:
+        """Call the model and record the call. A failed call ends the attempt as `failed`."""
+        ...
+
+
+class Solution(BaseModel, frozen=True, extra="forbid"):
+    """What a method found. The runner reads and scores `response`; None is `unscored`."""
+
+    response: str | None
+    evidence: tuple[Evidence, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    details: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a track loads its items from."""
+
+    path: Path
+    media: MediaStore
+    cache_dir: Path
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    notes: Callable[[str], Mapping[str, Any]] = lambda topic: {}
+    """The workspace's notes on a topic, by name."""
+    root: Path | None = None
+    """For an upload: the folder that no path in the dataset may leave."""
+
+
+Method = Callable[[Job], Awaitable[Solution]]
+
+
+@dataclass(frozen=True)
+class Track:
+    """A family of workflows. A workflow file names its track, and each arm one of its methods."""
+
+    load: Callable[[Source], Iterable[Item]]
+    """Yields items lazily, so that a limit also bounds the work of loading."""
+    methods: Mapping[str, Method]
+    diagnose: Callable[[Item, Mapping[str, Attempt]], Mapping[str, Attempt]] | None = None
+    """Sees the key and every arm's scored attempt, by arm name, and adds findings or evidence."""

@@ -1,0 +1,1 @@
+"""The Gradio app and the HTML it shares with the report."""
