@@ -1,0 +1,1 @@
+"""Video questions: the tree, the search agent, the generator, its verifiers and the audit."""
