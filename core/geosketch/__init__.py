@@ -1,0 +1,1 @@
+"""GeoSketch: geometry figures as graphs, verified constructions on them, and their pictures."""
