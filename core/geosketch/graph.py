@@ -119,10 +119,10 @@ def tagged_json(part: Part) -> dict[str, Any]:
     return part.model_dump(include={"type"}) | part.model_dump(mode="json", exclude_defaults=True)
 
 
-def explain(error: ValidationError, *, skip: int = 0) -> str:
-    """The first problem that pydantic found, after the path to it less its first `skip` steps."""
+def explain(error: ValidationError) -> str:
+    """The first problem that pydantic found, after the path to it."""
     problem = error.errors()[0]
-    path = ".".join(str(step) for step in problem["loc"][skip:])
+    path = ".".join(str(step) for step in problem["loc"])
     if problem["type"] == "extra_forbidden":
         return f"unknown field `{path}`"
     if problem["type"] == "missing":
