@@ -1,0 +1,1 @@
+"""The rules behind `core.answers`: where a response declares its answer, and what it says there."""

@@ -1,0 +1,136 @@
+"""Cleaning that keeps every character's position, and the stance a sentence takes on a phrase."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Stance = Literal["rejected", "weighed", "mentioned", "chosen"]
+
+
+class Found(NamedTuple):
+    """An answer and where it stands. Without a value: a statement that names no single answer."""
+
+    value: str | None
+    start: int = 0
+    end: int = 0
+
+
+UNDECIDED = Found(None)
+
+_FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "‘’“”「」−–\u3000\xa0\u202f\u200b\ufeff\t\r【】İ、", '\'\'""""--       []I,'
+)
+_WRAPPED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox)\s?\{([^{}]{0,200})\}")
+_MARKUP = re.compile(
+    r"\*\*+|(?<![\d)])\*|\*(?![\d(])|__+|(?<!\w)_|_(?!\w)|\\?\$|`|(?m:^#+)"
+    r"|\\(?:left|right|displaystyle|quad)\b|\\[()\[\],;! ]|\\n(?![a-z])"
+    r"|</?(?:b|i|u|s|em|strong|p|br)>|<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_\w+>|<eos>"
+)
+_SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[\n。;]|[!?](?=[^\x00-\x7f])")
+_CLAUSE_END = re.compile(
+    r"[.!?](?=\s)|[\n。;,:—]|[!?](?=[^\x00-\x7f])| - |但|而是|所以|因此"
+    r"|\b(?:but|so|therefore|thus|hence|because|since|however|while|whereas|and it|and is)\b"
+)
+_NEGATION = re.compile(
+    r"\b(?:not|never|neither|nor|no|cannot|unlike|without|except|rather than|instead of|other than"
+    r"|rul(?:e|es|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*|incorrect|wrong|unlikely)\b"
+    r"|n't\b|不是|不选|不在|不会|不能|不可能|不像|不应|不为|不等于|并非|而非|没有|排除|≠"
+)
+_DENIED_AFTER = re.compile(
+    r"""[\s)\]"']{0,6}(?:(?:,|and|or|和|与)\s{0,3}\(?[a-z]\b\)?\s{0,3}){0,4}(?:\([^()]{0,60}\)\s)?"""
+    r"""(?:[:-]\s{0,3}(?:no|not|wrong|incorrect|false)\b|\?|[✗✘❌]"""
+    r"|(?:is|are|was|seems|looks|would be|can be|must be)\s(?:\w+ly\s|also\s|both\s|all\s|an?\s)?"
+    r"(?:not|wrong|incorrect|false|unlikely|impossible|ruled out|out\b|eliminated|excluded"
+    r"|tempting|distractor|mistake)|(?:is|are|does|do|ca|wo|would)n't|(?:does|do|can|would) ?not"
+    r"|fails|(?:选项|项)?(?:都|均|也|是|明显)?(?:不对|不正确|不符|不是|不成立|错|有误))"
+)
+_CHOSEN_AFTER = re.compile(
+    r"""[\s)\]"']{0,6}(?:\([^()]{0,60}\)\s)?(?:[✓✔✅]|[:-]\s{0,3}correct\b"""
+    r"|(?:is|seems|would be|must be)\s(?:\w+ly\s)?(?:the |my |our )?(?:only |most )?"
+    r"(?:correct|right(?! of)|best|answer|final answer|true|accurate|appropriate|likely)\b"
+    r"|(?:fits|matches) best|best (?:fits|matches|describes)"
+    r"|(?:选项|项)?(?:是|为|才是)?(?:正确|对的|最合适|最符合|符合题意))"
+)
+_DOUBT = re.compile(
+    r"\b(?:if|whether|unless|suppose|supposing|assum(?:e|ing)|maybe|perhaps|might|may|could"
+    r"|either|at first|initially|consider|considering|check|asks?|between)\b"
+    r"|如果|假如|假设|是否|若|也许|或许|起初|要么"
+)
+_CONDITION = re.compile(r"\b(?:if|unless|suppose|supposing|otherwise)\b|如果|假如|否则")
+_IDIOM = re.compile(
+    r"\bif i (?:had to|must|have to|am|were|'m)\b|\b(?:no|without a?) ?doubt|\bif (?:you|we) look"
+)
+_ALTERNATIVE = re.compile(
+    r"""[\s,.)\]"'°]{0,6}(?:or(?: maybe| possibly| perhaps)?|and|and/or|to|[/&|,~]|或者?|还是|和|与|到|至)"""
+    r"""[\s(\["']{0,6}(?:(?:option|choice|an?|the)\s\(?)?"""
+)
+_CANNOT_TELL = re.compile(
+    r"\b(?:can ?not|can't|couldn't|could not|unable to|not able to|no way (?:to|of)|impossible to"
+    r"|not possible to|(?:hard|difficult) to)\s(?:\w+ly\s)?(?:be\s)?(?:\w+ly\s)?"
+    r"(?:tell|told|determin|say|know|decid|answer|identif|make out|judg|confirm|verif|sure|certain"
+    r"|count|infer|conclud)"
+    r"|\b(?:do not|don't) know|\bnot (?:sure|certain)\b|\bunsure\b|\bno idea\b|\bi abstain"
+    r"|\b(?:not enough|n't enough|insufficient|n't have enough|not have enough|not provide enough)"
+    r" (?:\w+ )?(?:information|evidence|context|detail|data)|\b(?:is|it's) unclear"
+    r"|^\W{0,4}(?:unknown|unclear|uncertain|undetermined|indeterminate|abstain(?:ed)?)\W{0,4}$"
+    r"|(?:无法|不能|难以|没法)(?:\w{0,8}?)(?:确定|判断|回答|得知|看清|辨认|确认|作答)"
+    r"|不确定|不知道|不清楚|看不清|看不出|信息不足|条件不足|弃答"
+)
+
+
+def clean(text: str) -> str:
+    """`text` with full-width forms folded and markup blanked; every position stays as it was."""
+    if not text.isascii() or "\t" in text or "\r" in text:
+        text = text.translate(_FOLD)
+    if "\\" in text:
+        text = _WRAPPED.sub(lambda m: (m[1] + " ").rjust(len(m[0])), text)
+    return _MARKUP.sub(lambda m: " " * len(m[0]), text)
+
+
+def sentence_end(text: str, start: int) -> int:
+    stop = _SENTENCE_END.search(text, start, start + 400)
+    return stop.start() if stop else min(len(text), start + 400)
+
+
+def _tail(text: str, position: int, boundary: re.Pattern[str]) -> str:
+    return boundary.split(text[max(0, position - 120) : position])[-1]
+
+
+def clause_before(text: str, position: int) -> str:
+    return _tail(text, position, _CLAUSE_END)
+
+
+def is_conditional(lower: str, position: int) -> bool:
+    """Whether the sentence has set a condition by this point, as in "if it were mirrored, …"."""
+    return bool(_CONDITION.search(_IDIOM.sub("", _tail(lower, position, _SENTENCE_END))))
+
+
+def stance(lower: str, found: Found) -> Stance:
+    """What the lower-cased response makes of a phrase in it."""
+    before = _IDIOM.sub("", clause_before(lower, found.start))
+    if _NEGATION.search(before) or _DENIED_AFTER.match(lower, found.end):
+        return "rejected"
+    stop = sentence_end(lower, found.end)
+    if _DOUBT.search(before) or is_conditional(lower, found.start) or lower[stop : stop + 1] == "?":
+        return "weighed"
+    return "chosen" if _CHOSEN_AFTER.match(lower, found.end) else "mentioned"
+
+
+def are_alternatives(lower: str, first: Found, second: Found) -> bool:
+    """Whether two different answers are offered together, as in "A or C"."""
+    return first.value != second.value and bool(
+        _ALTERNATIVE.fullmatch(lower, first.end, second.start)
+    )
+
+
+def only(mentions: Sequence[Found]) -> Found | None:
+    """The first mention if all agree, `UNDECIDED` if they differ."""
+    if not mentions:
+        return None
+    return mentions[0] if len({found.value for found in mentions}) == 1 else UNDECIDED
+
+
+def cannot_tell(lower: str) -> Found | None:
+    """The last place where the lower-cased text says that it can't tell."""
+    matches = list(_CANNOT_TELL.finditer(lower))
+    return Found(None, *matches[-1].span()) if matches else None
