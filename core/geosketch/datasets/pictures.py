@@ -1,0 +1,79 @@
+"""Users' own material: bare pictures, and plain datasets whose rows have a picture."""
+
+import json
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.errors import RegradeError
+from core.geosketch.datasets.problem import Entry, Problem, confined, read_object
+from core.geosketch.graph import parse_graph
+from core.media import MediaStore
+from core.records import Item
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+_TABLES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
+_GRAPH = ".graph.json"
+
+
+def bare_pictures(path: Path) -> list[Path]:
+    """`path` if it is a picture; a folder's pictures if no table of questions lies among them."""
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    files = [file for file in files if not file.name.startswith(".")]
+    if any(f.suffix.lower() in _TABLES and not f.name.endswith(_GRAPH) for f in files):
+        return []
+    return [file for file in files if file.suffix.lower() in SUFFIXES]
+
+
+def picture_entries(files: list[Path], root: Path | None) -> Iterator[Entry]:
+    stems = [file.stem for file in files]
+    unique = len(set(stems)) == len(stems)
+    for file in files:
+        problem = file.stem if unique else file.name
+        yield problem, partial(_from_picture, problem, confined(file, root), root)
+
+
+def _from_picture(problem: str, file: Path, root: Path | None) -> Problem:
+    beside = file.with_name(file.stem + _GRAPH)
+    graph = parse_graph(read_object(beside, root), str(beside)) if beside.exists() else None
+    return Problem(id=problem, image=file, graph=graph, complete=graph is not None)
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """Holds the pictures of plain datasets until the process ends."""
+    return TemporaryDirectory(prefix="regrade-")
+
+
+def row_entries(path: Path, media: MediaStore | None, root: Path | None) -> Iterator[Entry]:
+    from core.readers.datasets import load_dataset
+
+    media = media or MediaStore(Path(_scratch().name))
+    for item in load_dataset(path, media, root=root):
+        yield item.id, partial(_from_row, item, media, f"{path}, problem {item.id}")
+
+
+def _from_row(item: Item, media: MediaStore, where: str) -> Problem:
+    picture = next((found for found in item.media if found.is_image), None)
+    stated = item.provenance.get("graph")
+    if stated and isinstance(stated, str):
+        try:
+            stated = json.loads(stated)
+        except json.JSONDecodeError as error:
+            raise RegradeError(f"{where}: `graph` is not valid JSON ({error.msg}).") from error
+    graph = parse_graph(stated, where) if stated else None
+    return Problem(
+        id=item.id,
+        text=item.question,
+        options=item.options,
+        key="|".join(item.accepted) or None,
+        image=media.path(picture) if picture else None,
+        graph=graph,
+        complete=graph is not None,
+        reason=None if picture else "It has no picture.",
+        auxiliary_text=str(item.provenance.get("auxiliary_text") or "") or None,
+        tags=item.tags,
+        provenance=item.provenance,
+        item=item,
+    )
