@@ -24,11 +24,13 @@ def upright_rgb(image: Image.Image) -> Image.Image:
     """The picture as a person sees it: turned upright, 8-bit RGB, transparency on white."""
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
-        values = np.asarray(image, dtype=np.float64)
+        values = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0)
         if image.mode == "F":
             top = 1.0 if values.max() <= 1 else max(255.0, values.max())
         else:
             top = max(65535.0, values.max())
+        if "transparency" in image.info:
+            values[values == image.info["transparency"]] = top
         image = Image.fromarray(np.clip(values / top * 255, 0, 255).round().astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
