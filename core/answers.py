@@ -1,4 +1,4 @@
-"""A model's text -> an answer -> an outcome. Reading never guesses; docs/answers.md has the rules."""
+"""A model's text -> an answer -> an outcome. Reading never guesses: see docs/answers.md."""
 
 import re
 import unicodedata
@@ -7,10 +7,17 @@ from decimal import Decimal
 from typing import Any, NamedTuple, Protocol
 
 from core.reading.choices import Choices
-from core.reading.declarations import declarations, json_abstention, json_field, visible
+from core.reading.declarations import (
+    declarations,
+    is_json,
+    json_abstention,
+    json_field,
+    run_on,
+    visible,
+)
 from core.reading.numbers import Numbers, same_number
 from core.reading.quantities import decimal_text
-from core.reading.text import Found, cannot_tell, clean
+from core.reading.text import REVISION, Found, cannot_tell, clean
 from core.reading.yes_no import WORDS, YesNo
 from core.records import LETTERS, Attempt, Item, Kind, Outcome
 
@@ -21,6 +28,7 @@ _SHORT = re.compile(
     r"\s*+(?i:(?:final )?answer:|the (?:correct )?answer is:?|答案[:：是])?+\s*+[(*]{0,3}"
     r"(?P<answer>[A-Z]|[Yy]es|[Nn]o|-?[0-9]{1,30}(?:\.[0-9]{1,30})?)[)*]{0,3}[.。]?\s*+"
 )
+_LABELLED = re.compile(r"\s*+(\(?([A-Z])[.):] ++([^\n]{1,300}?))\.?\s*+")
 _KEY_SEPARATOR = re.compile(r"\s*[|,;/、，]\s*|\s+(?:or\s+|and\s+)?")
 _PUNCTUATION = re.compile(r"(?<!\d)[.,:/]|[.,:/](?!\d)|-(?!\d)|[!?;\"'`*()\[\]。、“”‘’]")
 
@@ -133,6 +141,10 @@ def _read_short(response: str, kind: Kind, options: Sequence[str]) -> Reading | 
             return Reading(WORDS[word.lower()], span)
         if kind == "number" and word[-1].isdigit():
             return Reading(decimal_text(Decimal(word)), span)
+    elif kind == "choice" and (match := _LABELLED.fullmatch(response)):
+        index = LETTERS.index(match[2])
+        if index < len(options) and options[index].rstrip(".") == match[3]:
+            return Reading(match[2], match.span(1))
     return None
 
 
@@ -140,6 +152,11 @@ def _read(text: str, kind: Kind, options: Sequence[str], *, prose: bool = True) 
     if kind == "choice" and (letters := _options_reading(text.strip(), options)):
         start = len(text) - len(text.lstrip())
         return Reading(letters[0], (start, len(text.rstrip())))
+    if stop := run_on(text):
+        own = text[:stop]
+        first = _read_short(own, kind, options) or _read(own, kind, options, prose=False)
+        if first.answer:
+            return first
     if "{" in text:
         if span := json_abstention(text):
             return Reading(None, span, abstained=True)
@@ -147,6 +164,8 @@ def _read(text: str, kind: Kind, options: Sequence[str], *, prose: bool = True) 
         if field and not declarations(clean(text[field.end :].partition("}")[2]).lower()):
             value = read_answer(text[field.start : field.end], kind, options)
             return _shifted(value, field.start, text, kind)
+        if not field and is_json(text) and kind != "text":
+            return Reading(None)
     text = clean(text)
     lower = text.lower()
     rules = _rules(text, kind, options)
@@ -154,12 +173,26 @@ def _read(text: str, kind: Kind, options: Sequence[str], *, prose: bool = True) 
         if kind == "text" and not firm and "answer" not in lower[max(0, start - 20) : start]:
             continue
         if found := rules.declared(start, end):
-            return Reading(found.value, found[1:]) if found.value else _no_answer(lower)
+            if not found.value:
+                return _no_answer(lower)
+            return _revised(text, found, kind, options) or Reading(found.value, found[1:])
         if firm and (doubt := cannot_tell(lower[start:end])):
             return Reading(None, (start + doubt.start, start + doubt.end), abstained=True)
     if prose and (found := rules.undeclared()) and found.value:
         return Reading(found.value, found[1:])
     return _no_answer(lower)
+
+
+def _revised(text: str, found: Found, kind: Kind, options: Sequence[str]) -> Reading | None:
+    """The answer that replaces a declared one after a "wait" or an "actually"."""
+    revisions = list(REVISION.finditer(text.lower(), found.end))
+    if not revisions or kind == "text":
+        return None
+    start = revisions[-1].end()
+    later = _rules(text[start:], kind, options).undeclared()
+    if not later or later.value in (None, found.value):
+        return None
+    return Reading(later.value, (start + later.start, start + later.end))
 
 
 def _rules(text: str, kind: Kind, options: Sequence[str]) -> _Rules:

@@ -21,10 +21,12 @@ _THOUGHT_START = re.compile(
     rf"<{_THOUGHT}>|◁think▷|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis", re.I
 )
 _FIELD = re.compile(
-    r"""[{,]\s{0,40}["']?(?P<name>final[_ ]?answer|answer(?:_letter|_choice|_label)?|choice|option"""
-    r"""|selected_(?:option|choice|answer)|correct_(?:option|answer)|prediction|答案)["']?\s{0,9}:\s{0,40}"""
+    r"""[{,]\s{0,40}["']?(?P<name>final[_ ]?answer|answer(?:_letter|_choice|_label)?|choice"""
+    r"""|option|selected_(?:option|choice|answer)|correct_(?:option|answer)"""
+    r"""|prediction|result|letter|答案)["']?\s{0,9}:\s{0,40}"""
     r"""(?:"(?P<double>(?:[^"\\]|\\.){0,2000}+)"|'(?P<single>[^']{0,2000}+)'"""
-    r"""|\[(?P<list>[^\]]{0,200}+)\]|(?P<bare>[\w.+/-]{1,40}+)(?=\s{0,40}[,}]))?""",
+    r"""|\[\s{0,40}["']?(?P<list>[^\]]{0,200}?)["']?\s{0,40}\]"""
+    r"""|(?P<bare>[\w.+/-]{1,40}+)(?=\s{0,40}[,}]))?""",
     re.I,
 )
 _ABSTAIN_FIELD = re.compile(
@@ -41,21 +43,25 @@ _BRACE = re.compile(r"[{}]")
 _CUE = re.compile(
     r"(?P<firm>(?:\b(?:answer|ans|(?:correct|best|final|my|selected) (?:option|choice)|conclusion"
     r"|verdict)|答案|答|结论|正确选项)[ \"'\]]{0,4}(?:[:=]|-(?= ))|^ {0,9}(?:final )?answer {0,4}$"
-    r"|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
+    r"|^####(?= [-\d])|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
     r"|\b(?:answer(?: (?:to|for) [^.\n]{1,60}?| here)?|(?:correct|best|right|final|my|closest"
     r"|likely|appropriate|accurate|suitable|plausible) (?:option|choice|one|letter|response))"
     r"(?:,? (?:\w+ly|therefore|then|thus),?)? {1,4}(?:is|(?:would|should|must|will|has to|seems to"
     r"|appears to) be|remains)\b"
-    r"|\b(?:i|we)(?:'ll|'d| will| would| should)? (?:choose|pick|select|go with|answer|say)\b"
+    r"|\b(?:i|we)(?:'ll|'d| will| would| should)?(?: now| still| therefore)?"
+    r" (?:choose|pick|select|go with|answer|say)\b"
     r"|\b(?:going with|answer to(?= {1,3}\(?\w\b\)?[.\s]*$))"
-    r"|(?:答案|正确选项|正确的选项|正确的)(?:应该|应当|应|就)?[是为选]|(?<![不别])(?:选择|选)(?![项择])",
+    r"|(?:答案|正确选项|正确的选项|正确的)(?:应该|应当|应|就)?[是为选]"
+    r"|(?<![不别])(?:选择|选)(?![项择])",
     re.M,
 )
 _NOT_A_CUE = re.compile(
     r"(?:\b(?:wrong|incorrect|tempting|previous|earlier|initial|first|original|format|not the"
-    r"|think|thought|say|says|whether|what|which|why)\b(?<!i think)(?: the| that the)?|不应该?|不能|不会"
+    r"|think|thought|say|says|whether|what|which|why)\b(?<!i think)(?: the| that the)?"
+    r"|不应该?|不能|不会"
     r"|错误的?|不) {0,3}$"
 )
+_NEXT_QUESTION = re.compile(r"\n(?:Question ?\d{0,3}|Q\d{0,3}|User|Human|问题|题目)[:：]")
 _LEAD = re.compile(r"[\s:]{0,200}")
 
 
@@ -81,12 +87,27 @@ def json_field(text: str) -> Declaration | None:
         return None
     if not (fields := list(_FIELD.finditer(text, opening.start()))):
         return None
-    field = max(reversed(fields), key=lambda m: ("final" in m["name"], "answer" in m["name"]))
+    field = max(reversed(fields), key=lambda match: _rank(match["name"].lower()))
     if field.lastgroup in (None, "name") or _TEMPLATE.match(text, field.end()):
         return Declaration(field.end(), field.end(), True)
     if field["bare"] in ("null", "None"):
         return Declaration(field.end(), field.end(), True)
     return Declaration(*field.span(field.lastgroup or 0), True)
+
+
+def _rank(name: str) -> tuple[bool, bool]:
+    return "final" in name, "answer" in name
+
+
+def is_json(text: str) -> bool:
+    """Whether the text opens with a JSON object, fenced or not."""
+    return bool(_OBJECT.match(text.lstrip().removeprefix("```").removeprefix("json").lstrip()))
+
+
+def run_on(text: str) -> int | None:
+    """Where a model that was not stopped goes on to ask itself the next question."""
+    match = _NEXT_QUESTION.search(text)
+    return match.start() if match else None
 
 
 def declarations(lower: str) -> list[Declaration]:

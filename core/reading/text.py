@@ -1,6 +1,7 @@
 """Cleaning that keeps every character's position, and the stance a sentence takes on a phrase."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -16,13 +17,14 @@ class Found(NamedTuple):
 
 
 UNDECIDED = Found(None)
+REVISION = re.compile(r"\b(?:wait|actually|correction|second (?:look|thought))\b|不对|等等|更正")
 
 _FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "‘’“”「」−–\u3000\xa0\u202f\u200b\ufeff\t\r【】İ、", '\'\'""""--       []I,'
 )
 _WRAPPED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox)\s?\{([^{}]{0,200})\}")
 _MARKUP = re.compile(
-    r"\*\*+|(?<![\d)])\*|\*(?![\d(])|__+|(?<!\w)_|_(?!\w)|\\?\$|`|(?m:^#+)"
+    r"\*\*+|(?<![\d)])\*|\*(?![\d(])|__+|(?<!\w)_|_(?!\w)|\\?\$|`|(?m:^#+(?!#| [-\d][\d.,]*$))"
     r"|\\(?:left|right|displaystyle|quad)\b|\\[()\[\],;! ]|\\n(?![a-z])"
     r"|</?(?:b|i|u|s|em|strong|p|br)>|<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_\w+>|<eos>"
 )
@@ -33,8 +35,8 @@ _CLAUSE_END = re.compile(
 )
 _NEGATION = re.compile(
     r"\b(?:not|never|neither|nor|no|cannot|unlike|without|except|rather than|instead of|other than"
-    r"|rul(?:e|es|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*|incorrect|wrong|unlikely)\b"
-    r"|n't\b|不是|不选|不在|不会|不能|不可能|不像|不应|不为|不等于|并非|而非|没有|排除|≠"
+    r"|rul(?:e|es|ed|ing) out|eliminat\w+|exclud\w+|reject\w*|discard\w*|incorrect|wrong"
+    r"|unlikely)\b|n't\b|不是|不选|不在|不会|不能|不可能|不像|不应|不为|不等于|并非|而非|没有|排除|≠"
 )
 _DENIED_AFTER = re.compile(
     r"""[\s)\]"']{0,6}(?:(?:,|and|or|和|与)\s{0,3}\(?[a-z]\b\)?\s{0,3}){0,4}(?:\([^()]{0,60}\)\s)?"""
@@ -61,19 +63,20 @@ _IDIOM = re.compile(
     r"\bif i (?:had to|must|have to|am|were|'m)\b|\b(?:no|without a?) ?doubt|\bif (?:you|we) look"
 )
 _ALTERNATIVE = re.compile(
-    r"""[\s,.)\]"'°]{0,6}(?:or(?: maybe| possibly| perhaps)?|and|and/or|to|[/&|,~]|或者?|还是|和|与|到|至)"""
+    r"""[\s,.)\]"'°]{0,6}(?:or(?: maybe| possibly| perhaps)?|and|and/or|to"""
+    r"""|[/&|,~]|或者?|还是|和|与|到|至)"""
     r"""[\s(\["']{0,6}(?:(?:option|choice|an?|the)\s\(?)?"""
 )
 _CANNOT_TELL = re.compile(
     r"\b(?:can ?not|can't|couldn't|could not|unable to|not able to|no way (?:to|of)|impossible to"
     r"|not possible to|(?:hard|difficult) to)\s(?:\w+ly\s)?(?:be\s)?(?:\w+ly\s)?"
     r"(?:tell|told|determin|say|know|decid|answer|identif|make out|judg|confirm|verif|sure|certain"
-    r"|count|infer|conclud)"
+    r"|count|calculat|comput|solv|infer|conclud)"
     r"|\b(?:do not|don't) know|\bnot (?:sure|certain)\b|\bunsure\b|\bno idea\b|\bi abstain"
     r"|\b(?:not enough|n't enough|insufficient|n't have enough|not have enough|not provide enough)"
     r" (?:\w+ )?(?:information|evidence|context|detail|data)|\b(?:is|it's) unclear"
     r"|^\W{0,4}(?:unknown|unclear|uncertain|undetermined|indeterminate|abstain(?:ed)?)\W{0,4}$"
-    r"|(?:无法|不能|难以|没法)(?:\w{0,8}?)(?:确定|判断|回答|得知|看清|辨认|确认|作答)"
+    r"|(?:无法|不能|难以|没法)(?:\w{0,8}?)(?:确定|判断|回答|得知|看清|辨认|确认|作答|计算|求)"
     r"|不确定|不知道|不清楚|看不清|看不出|信息不足|条件不足|弃答"
 )
 
@@ -121,6 +124,12 @@ def are_alternatives(lower: str, first: Found, second: Found) -> bool:
     return first.value != second.value and bool(
         _ALTERNATIVE.fullmatch(lower, first.end, second.start)
     )
+
+
+def between(mentions: Sequence[Found], start: int, end: int) -> Sequence[Found]:
+    """Of mentions in order, those that begin from `start` up to `end`."""
+    first, last = (bisect_left(mentions, edge, key=lambda f: f.start) for edge in (start, end))
+    return mentions[first:last]
 
 
 def only(mentions: Sequence[Found]) -> Found | None:

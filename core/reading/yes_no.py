@@ -1,10 +1,18 @@
 """Reading yes or no."""
 
 import re
-from bisect import bisect_left
 from itertools import pairwise
 
-from core.reading.text import UNDECIDED, Found, are_alternatives, cannot_tell, only, stance
+from core.reading.text import (
+    REVISION,
+    UNDECIDED,
+    Found,
+    are_alternatives,
+    between,
+    cannot_tell,
+    only,
+    stance,
+)
 
 WORDS = {
     **dict.fromkeys(("yes", "y", "true", "yeah", "yep", "correct"), "yes"),
@@ -17,16 +25,19 @@ WORDS = {
 _END = (
     r"(?= {0,6}(?:$|[\n.,;:!?)\]}\"'。(</—]|- |(?:or|and|because|since|as|it|the|there|this|i)\b))"
 )
+_NOT_A_REPLY = re.compile(r"\b(?:there(?: is| are|'s)|has|have|with|says|reads|word)[ \"']{1,3}$")
 _WORD = re.compile(
     r"(?<![a-z0-9-])(?:(?P<yes>yes|yeah|yep)(?![a-z0-9-])"
     rf"|(?P<no>no|nope){_END}(?!\. ?\d)"
     rf"|(?P<judged>(?:not )?(?:true|false|correct|incorrect|accurate|inaccurate)){_END})"
-    r"|(?<![^\s,.:;!。(\"'])(?P<chinese>是的|是|对的|对|没错|正确|有|否|不是的|不是|不对|不正确|错误|错|没有|不)"
+    r"|(?<![^\s,.:;!。(\"'/或])"
+    r"(?P<chinese>是的|是|对的|对|没错|正确|有|否|不是的|不是|不对|不正确|错误|错|没有|不)"
     r"(?=$|[\s,.;!。)\"'/或])"
     r"|(?:说法|描述|陈述|表述|句话|判断)是?(?P<claim>不正确|不对|错误|正确|对|错)的?(?=$|[\s,.;!。])"
 )
 _CLAIM = re.compile(
-    r"(?:^|[\n.:,!]|(?:\b(?:statement|claim|caption|description|sentence|assertion)\b[^.\n]{0,100}"
+    r"(?:^|[\n.:,!/>{]|\bor|answer is"
+    r"|(?:\b(?:statement|claim|caption|description|sentence|assertion)\b[^.\n]{0,100}"
     r"|\b(?:it|this|that))(?: is|'s)(?: \w+ly| therefore| indeed)?)[\s\"'(]{0,6}$"
 )
 _FILLER = re.compile(
@@ -35,7 +46,6 @@ _FILLER = re.compile(
 _SET_OFF = re.compile(
     r"(?:[\n.:!。—-]|\b(?:so|therefore|thus|hence|actually|wait),?|所以|因此)[\s\"',]{0,6}$"
 )
-_REVISION = re.compile(r"\b(?:wait|actually|correction|second (?:look|thought))\b|等等|更正")
 
 
 class YesNo:
@@ -53,9 +63,7 @@ class YesNo:
 
     def declared(self, start: int, end: int) -> Found | None:
         words = self.lower[start:end].strip(" .。\"'\n")
-        first = bisect_left(self.mentions, start, key=lambda found: found.start)
-        last = bisect_left(self.mentions, end, key=lambda found: found.start)
-        inside = self.mentions[first:last]
+        inside = between(self.mentions, start, end)
         if inside and self._leads(inside[0], start):
             return UNDECIDED if inside[0] in self._paired else inside[0]
         word = words.split(",")[0].strip()
@@ -66,7 +74,7 @@ class YesNo:
 
     def undeclared(self) -> Found | None:
         live = [found for found in self.mentions if self._counts(found)]
-        revisions = [match.start() for match in _REVISION.finditer(self.lower)]
+        revisions = [match.start() for match in REVISION.finditer(self.lower)]
         if revisions and (later := [found for found in live if found.start > revisions[-1]]):
             return only(later)
         set_off = [
@@ -83,11 +91,12 @@ class YesNo:
     def _read(self, match: re.Match[str]) -> Found | None:
         group = match.lastgroup or ""
         word, (start, end) = match[group], match.span(group)
+        before = self.lower[max(0, start - 130) : start]
+        if _NOT_A_REPLY.search(before):
+            return None
         if group != "judged":
             return Found(WORDS[word], start, end)
-        if not _CLAIM.search(self.lower[max(0, start - 130) : start]) and not re.search(
-            r"(?:\bor|/|answer is|>|\{)\s{0,4}$", self.lower[max(0, start - 14) : start]
-        ):
+        if not _CLAIM.search(before):
             return None
         affirms = word.removeprefix("not ") in ("true", "correct", "accurate")
         return Found("yes" if affirms != word.startswith("not ") else "no", start, end)
