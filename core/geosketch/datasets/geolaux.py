@@ -1,4 +1,4 @@
-"""GeoLaux's layout: one JSON object of problems, beside folders of original and auxiliary images."""
+"""GeoLaux's layout: one JSON object of problems, beside folders of pictures."""
 
 import re
 from collections.abc import Iterator
