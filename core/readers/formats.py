@@ -1,0 +1,62 @@
+"""Tells a file's format from its content, and finds its reader."""
+
+import importlib
+from typing import cast
+
+from core.readers.columns import LABEL_NAMES, RESULT_NAMES, find_columns
+from core.readers.layouts import layout_name
+from core.readers.rows import NotUnderstood, Row
+from core.readers.source import Reader, Source
+from core.readers.tables import container_of
+
+LABELS = "labels"
+READERS = {
+    "Inspect": "core.readers.inspect_logs:read_log",
+    "lm-evaluation-harness": "core.readers.lm_eval:read_lm_eval",
+    "lmms-eval": "core.readers.lm_eval:read_lmms_eval",
+    "video agent database": "core.questions.harness:read_harness",
+    **dict.fromkeys(
+        ("plain", "VLMEvalKit", "Video-MME", "NExT-QA", "VSR"), "core.readers.plain:read_table"
+    ),
+}
+"""Each is imported only when a file needs it."""
+
+
+def reader_for(format_name: str) -> Reader:
+    module, _, function = READERS[format_name].partition(":")
+    return cast(Reader, getattr(importlib.import_module(module), function))
+
+
+def format_of(source: Source) -> str:
+    """A name in `READERS`, or `LABELS`."""
+    container = container_of(source.path, source.options)
+    if container == "eval":
+        return "Inspect"
+    if container == "sqlite":
+        return "video agent database"
+    first = next(source.rows_ahead(), None) or next(source.rows(), None)
+    if first is None:
+        raise NotUnderstood(f"{source.path} has no rows. Choose a file that has some.")
+    if isinstance(first.get("eval"), dict):
+        return "Inspect"
+    if "doc_id" in first and "filtered_resps" in first:
+        return "lm-evaluation-harness" if _is_lm_eval(first) else "lmms-eval"
+    return LABELS if _holds_labels(first, source) else layout_name(first)
+
+
+def _is_lm_eval(first: Row) -> bool:
+    """lmms-eval is a fork; it drops `filter`, and keeps its scores in objects."""
+    scores = [value for name, value in first.items() if name not in ("doc", "arguments")]
+    return "filter" in first or ("input" not in first and not any(type(v) is dict for v in scores))
+
+
+def _holds_labels(first: Row, source: Source) -> bool:
+    if isinstance(first.get("annotations"), list) and isinstance(first.get("data"), dict):
+        return True
+    header = list(first)
+    if source.options.mapping or "response" in find_columns(header, RESULT_NAMES, {}):
+        return False
+    found = find_columns(header, LABEL_NAMES, {})
+    return "cause" in found and bool(
+        "cause" in map(str.lower, header) or found.keys() & {"reviewer", "key"}
+    )
