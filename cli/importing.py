@@ -1,7 +1,7 @@
-"""`regrade import`."""
+"""`regrade import` and `regrade data`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -15,7 +15,12 @@ from cli.options import (
     warn,
 )
 
+if TYPE_CHECKING:
+    from annotations.label_files import LabelOptions
+
 app = typer.Typer()
+data = typer.Typer(help="Public datasets.", no_args_is_help=True)
+app.add_typer(data, name="data")
 
 MapOption = Annotated[
     list[str] | None,
@@ -67,7 +72,9 @@ def import_command(
     from tqdm import tqdm
 
     from annotations.importing import import_results
+    from annotations.label_files import LabelOptions
     from core.readers.columns import RESULT_NAMES, parse_mapping
+    from core.readers.formats import holds_labels
     from core.readers.results import ImportOptions
 
     options = ImportOptions(
@@ -83,6 +90,10 @@ def import_command(
         merge=merge,
         warn=warn,
     )
+    if holds_labels(path, options):
+        as_labels = LabelOptions(sheet, encoding, skip_cut_off, warn, key_base=key_base, run=run)
+        merge_labels(workspace, path, as_labels, as_json)
+        return
     with (
         open_workspace(workspace) as opened,
         tqdm(unit=" answers", delay=1, disable=None, leave=False) as bar,
@@ -94,6 +105,51 @@ def import_command(
     if missing := summary["checks"].get("missing_media"):
         warn(f"Questions whose picture or video is missing: {missing:,}. Use --media FOLDER.")
     emit(summary, as_json, lambda: _describe(summary))
+
+
+@data.command("get")
+def get_command(
+    name: Annotated[Literal["geometry3k", "geolaux", "vsr"], typer.Argument(help="The dataset.")],
+    out: Annotated[Path, typer.Option(help="The dataset goes in a folder under this.")] = Path(
+        "datasets"
+    ),
+    limit: Annotated[
+        int | None, typer.Option(min=0, help="Fetch the pictures of only the first N rows.")
+    ] = None,
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Fetch URL/HOST/PATH instead of HOST/PATH.")
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Download a public dataset from its home. Run it again to resume."""
+    from tqdm import tqdm
+
+    from core.readers.downloads import DATASETS, get_dataset
+
+    dataset = DATASETS[name]
+    warn(f"{dataset.title}, from {dataset.home}\nLicence: {dataset.licence}")
+    with tqdm(unit="B", unit_scale=True, disable=None, leave=False) as bar:
+        path = get_dataset(dataset, out / name, limit=limit, mirror=mirror, progress=bar.update)
+    summary = {"dataset": name, "path": str(path), "home": dataset.home, "licence": dataset.licence}
+    emit(summary, as_json, f"Ready. Use it with `regrade run WORKFLOW --dataset {path}`.")
+
+
+def merge_labels(
+    folder: Path, path: Path, options: "LabelOptions", as_json: bool, *, errata: bool = False
+) -> None:
+    """Merge a label file or errata, whichever it is, and say what happened."""
+    from annotations.errata import ErrataReport, apply_errata, holds_errata
+    from annotations.label_files import LabelReport, import_labels
+    from annotations.study import Study
+
+    report: ErrataReport | LabelReport
+    with open_workspace(folder) as workspace:
+        if errata or holds_errata(path, options):
+            report = apply_errata(Study(workspace), path, options.reviewer, options)
+        else:
+            report = import_labels(Study(workspace), path, options)
+    emit(report.summary(), as_json, report.describe())
 
 
 def _describe(summary: dict[str, Any]) -> str:

@@ -56,8 +56,8 @@ LABEL_NAMES: Names = {
         "note": "note notes comment comments potential_reason reason",
         "tags": "tags tag",
         "repeat": "repeat epoch",
-        "question": "question",
         "options": "options choices",
+        **{name: name for name in ("question", "image", "response")},
         **{name: name for name in ("time", "seconds", "suggested", "shown_keys", "adjudication")},
         **{name: name for name in ("by_model", "uuid", "undoes", "item", "attempt")},
     }.items()

@@ -1,15 +1,20 @@
 """Tells a file's format from its content, and finds its reader."""
 
 import importlib
+import re
+from pathlib import Path
 from typing import cast
 
+from core.media import MediaStore
 from core.readers.columns import LABEL_NAMES, RESULT_NAMES, find_columns
+from core.readers.encodings import open_text
 from core.readers.layouts import layout_name
 from core.readers.rows import NotUnderstood, Row
-from core.readers.source import Reader, Source
+from core.readers.source import Reader, ReadOptions, Source
 from core.readers.tables import container_of
 
 LABELS = "labels"
+_INSPECT_START = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 READERS = {
     "Inspect": "core.readers.inspect_logs:read_log",
     "lm-evaluation-harness": "core.readers.lm_eval:read_lm_eval",
@@ -27,6 +32,13 @@ def reader_for(format_name: str) -> Reader:
     return cast(Reader, getattr(importlib.import_module(module), function))
 
 
+def holds_labels(path: Path, options: ReadOptions) -> bool:
+    """Whether a single file is one of labels or errata, rather than of results."""
+    if path.is_dir() or container_of(path, options) in ("zip", "gzip"):
+        return False
+    return format_of(Source(path, MediaStore(path.parent), options)) == LABELS
+
+
 def format_of(source: Source) -> str:
     """A name in `READERS`, or `LABELS`."""
     container = container_of(source.path, source.options)
@@ -34,6 +46,10 @@ def format_of(source: Source) -> str:
         return "Inspect"
     if container == "sqlite":
         return "video agent database"
+    if container == "json":
+        with open_text(source.path, source.options) as file:
+            if _INSPECT_START.match(file.read(4096)):
+                return "Inspect"
     first = next(source.rows_ahead(), None) or next(source.rows(), None)
     if first is None:
         raise NotUnderstood(f"{source.path} has no rows. Choose a file that has some.")
@@ -41,7 +57,7 @@ def format_of(source: Source) -> str:
         return "Inspect"
     if "doc_id" in first and "filtered_resps" in first:
         return "lm-evaluation-harness" if _is_lm_eval(first) else "lmms-eval"
-    return LABELS if _holds_labels(first, source) else layout_name(first)
+    return LABELS if _is_label(first, source) else layout_name(first)
 
 
 def _is_lm_eval(first: Row) -> bool:
@@ -50,8 +66,10 @@ def _is_lm_eval(first: Row) -> bool:
     return "filter" in first or ("input" not in first and not any(type(v) is dict for v in scores))
 
 
-def _holds_labels(first: Row, source: Source) -> bool:
+def _is_label(first: Row, source: Source) -> bool:
     if isinstance(first.get("annotations"), list) and isinstance(first.get("data"), dict):
+        return True
+    if first.keys() >= {"action", "dataset_key"}:
         return True
     header = list(first)
     if source.options.mapping or "response" in find_columns(header, RESULT_NAMES, {}):

@@ -29,7 +29,9 @@ def csv_rows(path: Path, options: TableOptions) -> Iterator[Row]:
     with open_text(path, options) as file:
         head = file.read(1 << 18)
         file.seek(0)
-        grid = _csv_cells(file, _delimiter(head, path.suffix), str(path), options)
+        delimiter = _delimiter(head, path.suffix)
+        spaced = delimiter != "\t" and f"{delimiter} " in head.lstrip().partition("\n")[0]
+        grid = _csv_cells(file, delimiter, spaced, str(path), options)
         yield from _under_header(grid, str(path), "line")
 
 
@@ -49,7 +51,7 @@ def _delimiter(head: str, suffix: str) -> str:
 
 
 def _csv_cells(
-    file: Iterable[str], delimiter: str, name: str, options: TableOptions
+    file: Iterable[str], delimiter: str, spaced: bool, name: str, options: TableOptions
 ) -> Iterator[Cells]:
     taken: list[str] = []
 
@@ -58,8 +60,7 @@ def _csv_cells(
             taken.append(line)
             yield line
 
-    skip_spaces = delimiter != "\t"
-    reader = csv.reader(lines(), delimiter=delimiter, strict=True, skipinitialspace=skip_spaces)
+    reader = csv.reader(lines(), delimiter=delimiter, strict=True, skipinitialspace=spaced)
     width = 0
     while True:
         number = reader.line_num + 1

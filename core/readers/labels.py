@@ -1,0 +1,208 @@
+"""Label files as rows: Regrade's own, MMLU-Redux's, and Label Studio's exports."""
+
+import datetime
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from core.errors import RegradeError
+from core.readers.cells import as_list, options_in_cell, options_in_columns
+from core.readers.columns import (
+    LABEL_NAMES,
+    RESULT_NAMES,
+    check_mapping,
+    find_columns,
+    listing,
+    simple_name,
+)
+from core.readers.harnesses import list_of, mapping_of
+from core.readers.rows import Row, as_flag, as_id, as_text
+from core.readers.source import Source
+from core.records import Cause
+
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+_REDUX_TAGS = {
+    "wronggroundtruth": "wrong key",
+    "multiplecorrectanswers": "several true",
+    "nocorrectanswer": "none true",
+    "badquestionclarity": "unclear question",
+    "badoptionsclarity": "unclear options",
+    "expert": "needs an expert",
+}
+_CAUSE_NAMES: dict[str, Cause] = {
+    **{simple_name(cause): cause for cause in CAUSES},
+    **dict(zip("123450", CAUSES, strict=False)),
+    **dict.fromkeys(_REDUX_TAGS, "question_defect"),
+    "agentretrievalmiss": "retrieval_miss",
+    "ok": "no_fault",
+    "notsure": "unsure",
+}
+_FRACTION = re.compile(r"(?<=:\d\d)[.,]\d+")
+
+
+@dataclass(frozen=True)
+class LabelRow:
+    """A label as a file gives it. `cells` has the rest, by the names of `LABEL_NAMES`."""
+
+    where: str
+    cause: Cause
+    cells: Mapping[str, Any]
+    tags: tuple[str, ...]
+    repeat: int | None
+    options: tuple[str, ...]
+    free_key: bool
+    """Whether `key` may hold a remark instead of a key, as in MMLU-Redux."""
+
+    def text(self, field: str) -> str:
+        return as_text(self.cells.get(field)).strip()
+
+    def flag(self, field: str) -> bool:
+        if (value := as_flag(self.text(field) or "no")) is None:
+            raise self._unreadable(field, "true or false")
+        return value
+
+    def named_cause(self, field: str) -> Cause | None:
+        return cause_named(self.text(field), self.where) if self.text(field) else None
+
+    def seconds(self) -> float | None:
+        if text := self.text("seconds"):
+            if (seconds := _number(text)) is None:
+                raise self._unreadable("seconds", "a number")
+            return seconds
+        return None
+
+    def time(self) -> float | None:
+        """Seconds since 1970, from those or from ISO 8601; a time without a zone is UTC."""
+        if not (text := self.text("time")):
+            return None
+        if (seconds := _number(text)) is not None:
+            return seconds
+        try:
+            moment = datetime.datetime.fromisoformat(_FRACTION.sub("", text))
+            whole = moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
+        except (ValueError, OverflowError) as error:
+            raise self._unreadable("time", "a time such as 2026-01-31T09:30:00Z") from error
+        fraction = _FRACTION.search(text)
+        return whole + (float(f"0.{fraction[0][1:]}") if fraction else 0.0)
+
+    def _unreadable(self, field: str, what: str) -> RegradeError:
+        return RegradeError(
+            f"{self.where}: {field} is {self.text(field)[:40]!r}. "
+            f"Write {what}, or pass --map {field}= to ignore that column."
+        )
+
+
+def time_text(seconds: float) -> str:
+    """ISO 8601, with enough digits to read back as the same number."""
+    whole, _, fraction = f"{seconds:.9f}".partition(".")
+    moment = datetime.datetime.fromtimestamp(int(whole), datetime.UTC)
+    return f"{moment:%Y-%m-%dT%H:%M:%S}.{fraction}Z"
+
+
+def cause_named(text: str, where: str) -> Cause:
+    if cause := "unsure" if text == "?" else _CAUSE_NAMES.get(simple_name(as_id(text))):
+        return cause
+    raise RegradeError(f"{where}: {text[:40]!r} is not a cause. Use one of {', '.join(CAUSES)}.")
+
+
+def read_labels(source: Source, skipped: Callable[[str], None]) -> Iterator[LabelRow]:
+    """`skipped` is given the place of each row that holds no judgement."""
+    mapping = source.options.mapping
+    layouts: dict[tuple[str, ...], dict[str, tuple[str, ...]]] = {}
+    for row in _flattened(source.rows()):
+        if (header := tuple(row)) not in layouts:
+            layouts[header] = find_columns(header, LABEL_NAMES, mapping)
+            if len(layouts) == 1:
+                check_mapping(mapping, header, row.where)
+            if "cause" not in layouts[header]:
+                raise RegradeError(
+                    f"{row.where}: no column holds the cause. {listing(header)} "
+                    "Name it with --map cause=COLUMN."
+                )
+        columns = layouts[header]
+        cells = {field: row[names[0]] for field, names in columns.items()}
+        if not (name := as_text(cells["cause"]).strip()):
+            skipped(row.where)
+            continue
+        tags = _tags(cells.get("tags"))
+        if redux_tag := _REDUX_TAGS.get(simple_name(name)):
+            tags += (redux_tag,)
+        free_key = redux_tag is not None or simple_name(name) == "ok"
+        if free_key and redux_tag not in ("wrong key", "several true"):
+            remarks = (cells.get("note"), cells.pop("key", None) if redux_tag else None)
+            cells |= {"key": None, "note": " ".join(filter(None, map(as_text, remarks)))}
+        names = columns.get("options", ())
+        several = options_in_columns([row[name] for name in names]) if len(names) > 1 else None
+        options = several or options_in_cell(cells.get("options")) or ()
+        cause = cause_named(name, row.where)
+        yield LabelRow(row.where, cause, cells, tags, _repeat(row, columns), options, free_key)
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and 0 <= number < 1e11 else None
+
+
+def _tags(value: Any) -> tuple[str, ...]:
+    members = as_list(value)
+    texts = as_text(value).split("|") if members is None else map(as_text, members)
+    return tuple(filter(None, map(str.strip, texts)))
+
+
+def _repeat(row: Row, columns: Mapping[str, tuple[str, ...]]) -> int | None:
+    """Counted from 0; a column named `epoch` counts from 1, as Inspect does."""
+    column = columns.get("repeat", ("",))[0]
+    if not (text := as_id(row.get(column))):
+        return None
+    first = int(simple_name(column) == "epoch")
+    if not re.fullmatch("[0-9]{1,6}", text) or int(text) < first:
+        raise RegradeError(f"{row.where}: {column} is {text[:40]!r}. Use a number from {first}.")
+    return int(text) - first
+
+
+def _flattened(rows: Iterator[Row]) -> Iterator[Row]:
+    """A Label Studio task gives a row for each annotation. Other rows pass unchanged."""
+    for row in rows:
+        if not isinstance(row.get("annotations"), list):
+            yield row
+            continue
+        data = mapping_of(row.get("data"))
+        task = {name: data[name] for name in ("run", "repeat", "epoch") if name in data}
+        for names, field in ((LABEL_NAMES, "id"), *((RESULT_NAMES, f) for f in _TASK_FIELDS)):
+            for column in find_columns(list(data), names, {}).get(field, ())[:1]:
+                task[field] = data[column]
+        task.setdefault("id", row.get("id"))
+        for annotation in map(mapping_of, row["annotations"]):
+            yield row.holding(task | _annotation(annotation))
+
+
+_TASK_FIELDS = ("question", "image", "response")
+
+
+def _annotation(annotation: dict[str, Any]) -> dict[str, Any]:
+    author = annotation.get("completed_by")
+    if isinstance(author, dict):
+        author = author.get("email") or author.get("username") or author.get("id")
+    answers: dict[str, Any] = {}
+    for result in map(mapping_of, list_of(annotation.get("result"))):
+        value, name = mapping_of(result.get("value")), simple_name(as_text(result.get("from_name")))
+        if choices := [as_text(choice) for choice in list_of(value.get("choices"))]:
+            is_cause = name == "cause" or simple_name(choices[0]) in _CAUSE_NAMES
+            field = name if name in ("key", "answer") else "cause" if is_cause else "tags"
+            answers[field] = "|".join(filter(None, (answers.get(field), *choices)))
+        elif texts := list_of(value.get("text")):
+            answers[name if name in ("key", "answer") else "note"] = "\n".join(map(as_text, texts))
+    # With no known cause among the choices, the first is named in the refusal.
+    cause = answers.get("cause") or answers.get("tags", "")
+    return answers | {
+        "reviewer": author,
+        "cause": "" if annotation.get("was_cancelled") else cause,
+        "time": annotation.get("updated_at") or annotation.get("created_at"),
+        "seconds": annotation.get("lead_time"),
+        "adjudication": annotation.get("ground_truth") is True,
+    }
