@@ -4,6 +4,7 @@ import os
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from io import FileIO
 from pathlib import Path
 
 from core.files import sync_folder, whole_file, write_error
@@ -17,21 +18,20 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._descriptor: int | None = None
+        self._file: FileIO | None = None
         self._last_tick = 0
 
     def append(self, records: Iterable[Record]) -> None:
         """Add records to this writer's file. They are on disk when this returns."""
         data = memoryview(b"".join(self._lines(records)))
         try:
-            if self._descriptor is None:
+            if self._file is None:
                 self.folder.mkdir(parents=True, exist_ok=True)
-                flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
-                self._descriptor = os.open(self._new_path(), flags, 0o666)
+                self._file = self._new_path().open("ab", buffering=0)
                 sync_folder(self.folder)
             while data:
-                data = data[os.write(self._descriptor, data) :]
-            os.fsync(self._descriptor)
+                data = data[self._file.write(data) :]
+            os.fsync(self._file.fileno())
         except OSError as error:
             # The file may end in half a line, which readers skip as long as nothing follows it.
             self.close()
@@ -63,9 +63,9 @@ class Journal:
                         break
 
     def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
+        if self._file is not None:
+            self._file.close()
+            self._file = None
 
     def _new_path(self) -> Path:
         stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())

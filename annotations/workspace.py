@@ -72,7 +72,12 @@ class Workspace:
     def query(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         """Rows from Regrade's own SQL. Users' values go in `parameters`."""
         with self.lock:
-            return self.database.connection.execute(sql, parameters).fetchall()
+            return self.database.use(lambda db: db.execute(sql, parameters).fetchall())
+
+    def columns(self, sql: str, *parameters: object) -> dict[str, Any]:
+        """As `query`, but as a NumPy array for each column; NULLs are masked."""
+        with self.lock:
+            return self.database.use(lambda db: db.execute(sql, parameters).fetchnumpy())
 
     def runs(self) -> list[Run]:
         rows = self.query("SELECT body FROM run_records ORDER BY name")

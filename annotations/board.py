@@ -1,0 +1,122 @@
+"""One run's attempts as columns, with their outcomes before and after the verdicts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotations.verdicts import LabelBook
+from annotations.workspace import Workspace
+from core.answers import is_correct
+from core.records import ATTEMPTED, Cause, Outcome, Run
+
+STATES: tuple[str, ...] = (*get_args(Outcome), "dropped")
+"""What `Board.raw` and `Board.corrected` index. Only `corrected` can hold `dropped`."""
+CORRECT, WRONG, ABSTAINED, INVALID, FAILED, UNSUPPORTED, UNSCORED, DROPPED = range(len(STATES))
+VERDICTS: tuple[str, ...] = ("unreviewed", *get_args(Cause), "disputed")
+"""What `Board.cause` indexes."""
+UNREVIEWED = 0
+UTILITY = np.array([3, -1, 1, -1, -1, 0, 0, 0])
+"""By state."""
+
+_COLUMNS = """
+SELECT a.uid, a.item, i.id, i.kind, a.repeat, coalesce(a.answer, '') AS answer,
+    array_to_string(a.keys, chr(31)) AS keys, a.flagged, coalesce(i."group", '') AS "group",
+    coalesce(i.cluster, a.item) AS cluster, list_position(?, a.outcome) - 1 AS raw,
+    ('0x' || a.uid[1:16])::UBIGINT AS lot, a.latency, a.prompt_tokens, a.completion_tokens, a.cost
+FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER BY a.tick"""
+
+
+def attempted(states: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which of `states` are in an accuracy's denominator."""
+    return np.less(states, len(ATTEMPTED))
+
+
+class Board:
+    """Row `n` of every array is the same attempt."""
+
+    def __init__(self, workspace: Workspace, run: Run) -> None:
+        self.run = run
+        columns = workspace.columns(_COLUMNS, list(STATES), run.name)
+        self.uid: NDArray[np.object_] = columns["uid"]
+        self.item: NDArray[np.object_] = columns["item"]
+        self.id: NDArray[np.object_] = columns["id"]
+        self.repeat: NDArray[np.int32] = columns["repeat"]
+        self.cluster: NDArray[np.object_] = columns["cluster"]
+        """The item's cluster, or its uid if it has none."""
+        self.flagged: NDArray[np.bool_] = columns["flagged"]
+        self.lot: NDArray[np.uint64] = columns["lot"]
+        """A fixed, uniformly random number for each attempt."""
+        self.latency: NDArray[np.float64] = columns["latency"]
+        self.cost: NDArray[np.float64] = columns["cost"]
+        self.tokens: NDArray[np.int64] = columns["prompt_tokens"] + columns["completion_tokens"]
+        self.groups: list[str] = sorted(set(columns["group"]))
+        codes = {name: code for code, name in enumerate(self.groups)}
+        self.group = np.fromiter(map(codes.__getitem__, columns["group"]), np.int64)
+        """Indexes `groups`; an item without one is in the group ''."""
+        self.answer: NDArray[np.object_] = columns["answer"]
+        """The raw answer, '' for none."""
+        self.yes_no: NDArray[np.bool_] = columns["kind"] == "yes_no"
+        self.said = (self.answer == "yes").astype(np.int8) - (self.answer == "no")
+        """1 for yes, -1 for no, else 0."""
+        self.raw: NDArray[np.int8] = columns["raw"].astype(np.int8)
+        self.corrected = self.raw.copy()
+        self.cause = np.zeros(len(self.raw), np.int8)
+        self.opinions = np.zeros(len(self.raw), np.int16)
+        """How many people have labelled it, `unsure` apart."""
+        self.disputed = np.zeros(len(self.raw), np.bool_)
+        """Reviewers are split on the attempt's cause or on its item."""
+        self._kind, self._keys = columns["kind"], columns["keys"]
+        self.rows: dict[str, list[int]] = defaultdict(list)
+        """The rows of each item uid."""
+        for row, item in enumerate(self.item):
+            self.rows[item].append(row)
+        self.rows = dict(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def source_keys(self, row: int) -> tuple[str, ...]:
+        return tuple(self._keys[row].split("\x1f")) if self._keys[row] else ()
+
+    @property
+    def reviewed(self) -> NDArray[np.bool_]:
+        """Labelled by a person, or settled by its item's being dropped."""
+        return np.logical_or(self.cause != UNREVIEWED, self.corrected == DROPPED)
+
+    def apply(
+        self, items: Iterable[str], book: LabelBook, amended: Mapping[str, tuple[str, ...]]
+    ) -> None:
+        """Bring the rows of `items` level with the verdicts and with amended keys."""
+        for item in items:
+            for row in self.rows.get(item, ()):
+                self._apply(row, item, book, amended.get(item))
+
+    def _apply(self, row: int, item: str, book: LabelBook, keys: tuple[str, ...] | None) -> None:
+        on_item, on_attempt = book.item_verdicts.get(item), book.cause_verdicts.get(self.uid[row])
+        action = on_item.action if on_item else "keep"
+        cause = on_attempt.cause if on_attempt else "unreviewed"
+        self.cause[row] = VERDICTS.index(cause)
+        self.opinions[row] = book.opinions.get(self.uid[row], 0)
+        self.disputed[row] = "disputed" in (action, cause)
+        if on_item and action == "rekey":
+            keys = on_item.keys
+        state = int(self.raw[row])
+        if state < UNSUPPORTED and (action == "drop" or keys == ()):
+            state = DROPPED
+        elif state < UNSUPPORTED or (state == UNSCORED and keys):
+            state = self._rescore(row, state, keys, on_attempt.answer if on_attempt else None)
+        self.corrected[row] = state
+
+    def _rescore(self, row: int, raw: int, keys: tuple[str, ...] | None, reread: str | None) -> int:
+        if reread == "":
+            return INVALID
+        source = self.source_keys(row)
+        if reread is None and (keys is None or set(keys) == set(source)):
+            return raw
+        if not (answer := reread or self.answer[row]):
+            # A harness may say "correct" without saying what it read: that was one of its keys.
+            return WRONG if raw == CORRECT and not set(source) <= set(keys or ()) else raw
+        return CORRECT if is_correct(answer, keys or source, self._kind[row]) else WRONG

@@ -1,0 +1,1 @@
+"""The server's side of the review screen, whose page is in `review/static/desk`."""

@@ -1,0 +1,84 @@
+"""A case as the page gets it: what never changes, and its standing, which labels change."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from annotations.board import STATES
+from annotations.queue import Queue, Ticket
+from annotations.study import Study
+from annotations.verdicts import vote
+from core.records import Attempt, Item, Label
+
+_TALLY = """
+SELECT item, answer, count(*) FROM live_attempts
+WHERE item IN ({marks}) AND answer IS NOT NULL GROUP BY ALL"""
+
+
+def case_payloads(study: Study, tickets: Sequence[Ticket], hide_arm: bool) -> list[dict[str, Any]]:
+    if not tickets:
+        return []
+    workspace = study.workspace
+    items = workspace.items(list({ticket.item for ticket in tickets}))
+    attempts = workspace.attempts_by_uid([ticket.subject for ticket in tickets])
+    tallies: dict[str, dict[str, int]] = defaultdict(dict)
+    if len(study.runs) > 1:
+        marks = ", ".join("?" * len(items))
+        for item, answer, count in workspace.query(_TALLY.format(marks=marks), *items):
+            tallies[item][answer] = count
+    return [
+        case_payload(items[t.item], attempts.get(t.subject), hide_arm) | {"tally": tallies[t.item]}
+        for t in tickets
+    ]
+
+
+def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) -> dict[str, Any]:
+    evidence = (*(attempt.evidence if attempt else ()), *item.evidence)
+    case: dict[str, Any] = {
+        "subject": attempt.uid if attempt else item.uid,
+        "item": item.uid,
+        **{name: getattr(item, name) for name in ("id", "question", "kind", "options", "media")},
+        "tags": item.tags,
+        "fields": item.provenance,
+        "references": item.keys,
+        "source_keys": attempt.keys if attempt else item.accepted,
+        "unsupported": item.unsupported,
+        "evidence": [entry for entry in evidence if not (hide_arm and entry.reveals_arm)],
+        "findings": (*(attempt.findings if attempt else ()), *item.findings),
+    }
+    if attempt:
+        shown = ("repeat", "response", "span", "answer", "outcome")
+        case |= {name: getattr(attempt, name) for name in shown}
+        case["error"] = next((call.error for call in attempt.calls if call.error), None)
+        if not hide_arm:
+            case |= {"run": attempt.run, "calls": attempt.calls}
+    return case
+
+
+def standing(study: Study, queue: Queue, place: Ticket | str, reviewer: str) -> dict[str, Any]:
+    """What the review has made of a case, or of an item uid, as far as `reviewer` may know."""
+    book = study.book
+    subject, item = (place, place) if isinstance(place, str) else (place.subject, place.item)
+    labels = book.labels(subject)
+    mine = next((label for label in labels if label.reviewer == reviewer), None)
+    verdict = book.item_verdicts.get(item)
+    blind = isinstance(place, Ticket) and queue.is_blind(place)
+    if blind:
+        own = [vote(label) for label in book.votes(item) if label.reviewer == reviewer]
+        verdict = own[0] if own else None
+    others = [] if blind or not labels else [*labels, *book.model_labels(subject)]
+    result = {
+        "mine": mine and _label_payload(mine),
+        "others": [_label_payload(label) for label in others if label is not mine],
+        "verdict": verdict and verdict.action,
+        "keys": (verdict and verdict.keys) or study.amended_keys.get(item, ()),
+    }
+    if isinstance(place, Ticket) and not blind:
+        result["outcome"] = STATES[place.board.corrected[place.row]]
+    return result
+
+
+def _label_payload(label: Label) -> dict[str, Any]:
+    shown = {"uuid", "reviewer", "cause", "tags", "note", "by_model", "adjudication", "seconds"}
+    marked = label.keys if label.answer is None else (label.answer,)
+    return label.model_dump(include=shown | {"suggested"}) | {"marked": marked}

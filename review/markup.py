@@ -1,0 +1,55 @@
+"""HTML from templates, in which users' and models' text stays text."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from annotations.guidelines import TITLES
+
+FOLDER = Path(__file__).parent
+STATIC = FOLDER / "static"
+
+# Besides HTML's own characters, those that Gradio's templates would evaluate.
+_TEMPLATE_SYNTAX = str.maketrans({"$": "&#36;", "{": "&#123;", "}": "&#125;", "`": "&#96;"})
+
+
+def _as_text(value: object) -> Markup:
+    if isinstance(value, Markup):
+        return value
+    return Markup(str(escape(value)).translate(_TEMPLATE_SYNTAX))
+
+
+def percent(fraction: float | None, digits: int = 1) -> str:
+    return "–" if fraction is None else f"{fraction:.{digits}%}"
+
+
+def points(difference: float | None) -> str:
+    """A difference of accuracies, signed, in percentage points."""
+    return "–" if difference is None else f"{100 * difference:+.1f}".replace("-", "−")
+
+
+def cause_title(cause: str) -> str:
+    return TITLES.get(cause, cause.capitalize())
+
+
+_environment = Environment(
+    loader=FileSystemLoader(FOLDER / "templates"),
+    autoescape=True,
+    finalize=_as_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.filters |= {"percent": percent, "points": points, "cause_title": cause_title}
+
+
+def render(template: str, /, **values: object) -> Markup:
+    """Fill `review/templates/TEMPLATE`, whose name includes `.html`."""
+    return Markup(_environment.get_template(template).render(**values))
+
+
+def stylesheet() -> str:
+    """All of the app's CSS, the shared look first."""
+    files = sorted(STATIC.rglob("*.css"), key=lambda path: (path.name != "base.css", path))
+    return "\n".join(path.read_text(encoding="utf-8") for path in files)

@@ -1,0 +1,77 @@
+/** The key list, the guidelines, the tag picker and the settings. */
+import { badge, h, keycap } from "../dom.js";
+import { WIDTHS } from "./score_strip.js";
+
+const KEYS = [
+  ["Enter", "Accept the suggestion"],
+  ["A–H", "Mark an option: with 1 it is the corrected key, with 5 the model's real answer"],
+  ["K", "Type a corrected key or answer"],
+  ["T", "Tags"],
+  ["N", "Write a note; Enter or Esc leaves the box"],
+  ["Z", "Undo"],
+  ["← →", "Back; forward or skip"],
+  ["V", "Next view of the evidence"],
+  ["X", "Blink or toggle the evidence's overlay"],
+  ["S", "Show or hide suggestions"],
+  ["I", "Guidelines"],
+  ["?", "This list"],
+];
+
+const keyRow = (key, text) => h("div", null, h("span", null, keycap(key)), h("span", null, text));
+
+export const keyList = (guidelines) => [
+  h("h3", null, "Keys"),
+  h(".rg-key-list", null,
+    h("section", null, h("h4", null, "Label and move on"), guidelines.map(({ key, title }) => keyRow(key.toUpperCase(), title))),
+    h("section", null, h("h4", null, "Everything else"), KEYS.map((row) => keyRow(...row)))),
+];
+
+export const guidelineList = (guidelines) => [
+  h("h3", null, "Whose fault is it?"),
+  h(".rg-guidelines", null, guidelines.map(({ key, title, cause, text, effect }) => [
+    h("div", null, keycap(key.toUpperCase()), " ", badge(title, cause)),
+    h("div", null, h(".rg-text", null, text), h("small.rg-muted", null, effect)),
+  ])),
+];
+
+export const tagButtons = (tags, chosen, cause, toggle) =>
+  tags.map((tag) => h("button.rg-btn.rg-chip", {
+    "data-tone": cause,
+    "aria-pressed": chosen.includes(tag),
+    onclick: ({ currentTarget }) => currentTarget.setAttribute("aria-pressed", toggle(tag)),
+  }, tag));
+
+export const tagPicker = (guidelines, chosen, toggle) => [
+  h("h3", null, "Tags"),
+  h(".rg-guidelines", null, guidelines.filter(({ tags }) => tags.length).map(({ title, cause, tags }) => [
+    h("div", null, badge(title, cause)),
+    h(".rg-row", null, tagButtons(tags, chosen, cause, toggle)),
+  ])),
+];
+
+function picker(values, chosen, name, onchange, disabled = false) {
+  const options = [...new Set([...values, chosen])].sort((a, b) => a - b);
+  return h("select.rg-input", { disabled, onchange: ({ target }) => onchange(Number(target.value)) },
+    options.map((value) => h("option", { value, selected: value === chosen }, name(value))));
+}
+
+export function settings({ server, choice }, options, actions) {
+  const account = options.oauth
+    ? h("a.rg-btn", { href: server.reviewer === "guest" ? "login/huggingface" : "logout", target: window.top === window ? null : "_blank" },
+      server.reviewer === "guest" ? "Sign in with Hugging Face" : "Sign out")
+    : options.login && h("a.rg-btn", { href: "logout" }, "Sign out");
+  return [
+    h("h3", null, "Settings"),
+    h(".rg-settings", null,
+      h("label", null, h("span", null, "Your name", h("small", null, "Stored with each of your labels.")),
+        h("input.rg-input", {
+          value: server.reviewer, maxlength: 80, disabled: server.signed_in,
+          onchange: ({ target }) => actions.rename(target.value.trim()),
+        })),
+      h("label", null, h("span", null, "Interval to aim for", h("small", null, "Choose it before you look. The interval leaves out reviewer error.")),
+        picker(WIDTHS, choice.half_width, (value) => `±${100 * value} points`, actions.aimFor)),
+      h("label", null, h("span", null, "Reviewed twice", h("small", null, "The share of cases that a second person labels, blind. For the whole workspace.")),
+        picker([0, 0.05, 0.1, 0.2, 0.5, 1], server.overlap, (value) => `${Math.round(100 * value)}%`, actions.setOverlap, !server.may_adjudicate)),
+      account),
+  ];
+}

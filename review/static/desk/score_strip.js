@@ -1,0 +1,82 @@
+/** The strip above the case: which queue, how far along, and the three scores. */
+import { h, percent, show } from "../dom.js";
+
+const MODES = {
+  sample: ["Sample", "A stratified random sample of failures and correct answers. It gives the projected score."],
+  failures: ["Failures", "Failures only. Defects among correct answers go unseen, so the corrected score reads high and the projection stalls."],
+  suspects: ["Suspects", "The likeliest defects first. These labels correct the score, but join the projection only once the sample reaches them."],
+  filtered: ["Filtered", "The cases chosen on the Cases tab. These labels correct the score, but join the projection only once the sample reaches them."],
+};
+export const WIDTHS = [0.005, 0.01, 0.02, 0.03, 0.05, 0.1];
+
+/** What the chosen queue does to the estimate, if it does any harm. */
+export function queueCaution({ mode, run }, runs) {
+  if (mode !== "sample") return MODES[mode][1];
+  const experiment = run.slice(0, Math.max(0, run.lastIndexOf("/")));
+  return runs[experiment] > 1 ? `Reviewing one arm alone favours it in comparisons. Choose “${experiment}” to review all, blind.` : null;
+}
+
+function figure(name, label, value, detail, title) {
+  return h(".rg-figure", { "data-score": name, title }, h("span", null, label), h("strong", null, value), h("small", null, detail));
+}
+
+function projected({ projected: estimate, raw, needed, unsampled }, halfWidth) {
+  const title = "What a full review would give, with its 95% interval. The interval holds for one look, or for stopping at a chosen width. It leaves out reviewer error.";
+  if (!estimate) {
+    const detail = unsampled ? `after ${unsampled} more from the sample` : "nothing left to score";
+    return figure("projected", "Projected", "–", detail, title);
+  }
+  const at = (share) => `${100 * share}%`;
+  const spread = 50 * (estimate.high - estimate.low);
+  const goal = `±${100 * halfWidth}`;
+  const outlook = spread <= 100 * halfWidth ? `within ${goal}` : `about ${Math.max(1, needed)} more for ${goal}`;
+  const element = figure("projected", "Projected", [percent(estimate.accuracy), h("em", null, ` ±${spread.toFixed(1)}`)],
+    `${percent(estimate.low)} to ${percent(estimate.high)} · ${outlook}`, title);
+  element.append(h("span.rg-interval", null,
+    h("u", { style: `left:${at(raw.accuracy)}` }),
+    h("i", { style: `left:${at(estimate.low)};width:${at(estimate.high - estimate.low)}` }),
+    h("b", { style: `left:${at(estimate.accuracy)}` })));
+  return element;
+}
+
+function figures(scores, { mode, half_width }) {
+  const { raw, corrected } = scores;
+  const [done, total] = mode === "failures" ? [scores.failures_reviewed, scores.failures] : [scores.reviewed, raw.total];
+  const shift = 100 * (corrected.accuracy - raw.accuracy);
+  const moved = corrected.total > 0 && Math.abs(shift) >= 0.05;
+  const count = (n) => n.toLocaleString("en");
+  const progress = figure("progress", "Reviewed", [count(done), h("em", null, ` of ${count(total)}`)],
+    `${scores.dropped} dropped · ${scores.disputed} disputed`);
+  progress.append(h("span.rg-bar", null, h("i", { style: `width:${(100 * done) / (total || 1)}%` })));
+  return [
+    progress,
+    figure("raw", "Raw", percent(raw.accuracy), `${count(raw.correct)}/${count(raw.total)}`, "Correct over attempted, as first scored."),
+    figure("corrected", "Corrected",
+      [percent(corrected.accuracy), moved && h("em", null, ` ${shift > 0 ? "+" : "−"}${Math.abs(shift).toFixed(1)}`)],
+      `${count(corrected.correct)}/${count(corrected.total)}`, "The same after the verdicts so far."),
+    projected(scores, half_width),
+  ];
+}
+
+export function queuePicker({ runs }, { run, mode }, choose) {
+  const options = Object.entries(runs).map(([name, arms]) =>
+    h("option", { value: name, selected: name === run }, arms > 1 ? `${name} · ${arms} arms, hidden` : name));
+  return [
+    h("select.rg-input", {
+      "aria-label": "Run",
+      onchange: ({ target }) => (target.blur(), choose({ run: target.value, mode: mode === "filtered" ? "sample" : mode })),
+    }, options),
+    h(".rg-segments", { role: "group", "aria-label": "Queue" },
+      Object.entries(MODES).filter(([name]) => name !== "filtered" || mode === name).map(([name, [label, title]]) =>
+        h("button", { title, "aria-pressed": name === mode, onclick: () => choose({ mode: name }) }, label))),
+  ];
+}
+
+export const showFigures = (element, scores, choice) => show(element, scores && figures(scores, choice));
+
+export function saveStatus({ outbox, trouble }) {
+  const waiting = outbox.labels.length;
+  const labels = `${waiting} ${waiting === 1 ? "label" : "labels"}`;
+  if (trouble) return { state: "away", tone: "bad", text: waiting ? `${labels} not saved yet` : "Not connected" };
+  return waiting ? { state: "saving", tone: "warn", text: `Saving ${labels}` } : { state: "saved", tone: "good", text: "All saved" };
+}

@@ -1,0 +1,12 @@
+/**
+ * media: the original, then the changed picture if there is one.
+ * data: {labels?: [left, right], tries?: [{ok, scene, steps}]}, the tries of a construction.
+ */
+import { viewer } from "../sketch/viewer.js";
+
+export default ({ media = [], data }, context) => {
+  const pair = viewer({ bindKey: context?.bindKey });
+  const [original, second] = media;
+  pair.update({ original, second, labels: data.labels, tries: data.tries });
+  return pair.element;
+};

@@ -1,0 +1,59 @@
+"""The users file: who may sign in, and who may adjudicate."""
+
+import hashlib
+import hmac
+import secrets
+from pathlib import Path
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from core.errors import RegradeError
+from core.files import whole_file
+
+
+class _User(BaseModel, frozen=True, extra="forbid"):
+    salt: str
+    scrypt: str = Field(pattern=r"^[0-9a-f]+$")
+    adjudicator: bool = False
+
+
+_FILE = TypeAdapter(dict[str, _User])
+_NOBODY = _User(salt="", scrypt="0")
+
+
+def _hashed(password: str, salt: str) -> str:
+    return hashlib.scrypt(password.encode(), salt=salt.encode(), n=2**14, r=8, p=5).hex()
+
+
+def _read(path: Path) -> dict[str, _User]:
+    try:
+        return _FILE.validate_json(path.read_bytes())
+    except (OSError, ValidationError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "not a users file"
+        raise RegradeError(
+            f"{path}: {cause}. Make one with `regrade add-user FILE NAME`."
+        ) from error
+
+
+def add_user(path: Path, name: str, password: str, *, adjudicator: bool = False) -> None:
+    """Add a user, or set a user's password and role anew. Only a salted hash is stored."""
+    if not name.strip() or not password:
+        raise RegradeError("A user needs a name and a password.")
+    users = _read(path) if path.exists() else {}
+    salt = secrets.token_hex(16)
+    users[name.strip()] = _User(salt=salt, scrypt=_hashed(password, salt), adjudicator=adjudicator)
+    with whole_file(path) as file:
+        file.write(_FILE.dump_json(users, indent=2) + b"\n")
+    path.chmod(0o600)
+
+
+class Users:
+    def __init__(self, path: Path) -> None:
+        self._users = _read(path)
+
+    def accepts(self, name: str, password: str) -> bool:
+        user = self._users.get(name, _NOBODY)
+        return hmac.compare_digest(user.scrypt, _hashed(password, user.salt))
+
+    def adjudicates(self, name: str) -> bool:
+        return self._users.get(name, _NOBODY).adjudicator

@@ -1,0 +1,100 @@
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.request
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import REGRADE
+
+expect.set_options(timeout=30_000)
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """`regrade serve` in a process of its own. It can be stopped and started on the same port."""
+
+    def __init__(self, folder, *arguments, env=None):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = folder.with_name(f"serve-{self.port}.log")
+        options = ["--workspace", folder, "--port", self.port, "--host", "127.0.0.1", *arguments]
+        self._command = [*REGRADE, "serve", *map(str, options)]
+        self._env = os.environ | (env or {})
+        self.start()
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self._env, cwd=self.log.parent, stdout=log, stderr=log
+            )
+        for _ in range(1800):
+            assert self.process.poll() is None, self.log.read_text()
+            try:
+                urllib.request.urlopen(f"{self.url}/regrade/static/dom.js").close()
+            except (urllib.error.URLError, ConnectionError):
+                time.sleep(0.1)
+            else:
+                return
+        raise AssertionError(f"The app did not start:\n{self.log.read_text()}")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """`serve(*flags)` starts the app on the `workspace` fixture's folder."""
+    servers = []
+
+    def start(*arguments, folder=tmp_path / "workspace", env=None):
+        servers.append(Server(folder, *arguments, env=env))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("REGRADE_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages that share no cookies, as different people's. A script error fails the test."""
+    contexts, errors = [], []
+
+    def open_page():
+        contexts.append(browser.new_context(viewport={"width": 1366, "height": 768}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -1,0 +1,124 @@
+import itertools
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from annotations.metrics import run_metrics
+from annotations.study import Study
+from annotations.workspace import Workspace
+from core.about import ROOT
+from core.records import Attempt, Item, Label, Run
+
+REGRADE = [sys.executable, str(ROOT / "regrade.py")]
+ANSWERS = {"correct": "A", "wrong": "B"}
+
+
+def make_item(id, **fields):
+    defaults = {
+        "question": f"Question {id}?",
+        "kind": "choice",
+        "options": ("one", "two", "three", "four"),
+        "keys": {"dataset": ("A",)},
+    }
+    return Item(id=id, **(defaults | fields))
+
+
+class HandyStudy(Study):
+    """A real study with shorthand. Every item's key is A; a wrong attempt says B."""
+
+    _clock = itertools.count()
+
+    def add_run(self, name, *, seed=0, flagged=(), **outcomes):
+        """Each outcome is a name, or the letter that was answered."""
+        records = [Run(name=name, seed=seed)]
+        for id, outcome in outcomes.items():
+            item = make_item(id)
+            answer = outcome if len(outcome) == 1 else ANSWERS.get(outcome)
+            if answer:
+                outcome = "correct" if answer == "A" else "wrong"
+            attempt = Attempt(
+                run=name,
+                item=item.uid,
+                outcome=outcome,
+                answer=answer,
+                response=f"Answer: {answer}" if answer else "",
+                span=(8, 9) if answer else None,
+                keys=("A",),
+                flagged=id in flagged,
+            )
+            records += [item, attempt]
+        self.workspace.write_whole(records)
+        self.refresh()
+
+    def label(self, run, id, cause, reviewer="ana", repeat=0, **fields):
+        board = self.board(run)
+        [row] = ((board.id == id) & (board.repeat == repeat)).nonzero()[0]
+        label = Label(
+            uuid=str(uuid.uuid4()),
+            item=board.item[row],
+            attempt=board.uid[row],
+            run=run,
+            repeat=repeat,
+            reviewer=reviewer,
+            cause=cause,
+            time=time.time() + next(self._clock) * 1e-6,
+            **fields,
+        )
+        self.add_labels([label])
+        return label
+
+    def corrected(self, run):
+        return run_metrics(self, run).corrected
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    with Workspace(tmp_path / "workspace") as opened:
+        yield opened
+
+
+@pytest.fixture
+def study(workspace):
+    return HandyStudy(workspace)
+
+
+@pytest.fixture(scope="session")
+def datasets():
+    folder = Path(os.environ.get("REGRADE_DATASETS", ROOT.parent / "shared" / "datasets"))
+    if not folder.is_dir():
+        pytest.skip("the public datasets are absent; set REGRADE_DATASETS to their folder")
+    return folder
+
+
+class Command:
+    """Runs `regrade` as a process of its own, on the `workspace` fixture's folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *arguments, status=0, env=None):
+        result = subprocess.run(
+            [*REGRADE, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | {"REGRADE_WORKSPACE": str(self.folder / "workspace")} | (env or {}),
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def regrade(tmp_path):
+    return Command(tmp_path)
