@@ -41,7 +41,8 @@ _LETTER_LIST = re.compile(
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"(?<![a-z])[a-h](?![a-z])", re.IGNORECASE)
-_MAY_POINT = re.compile(r"above|below|of the(?:se| pre| fo)| [b-h]\b|\b[b-h] |[,&(][b-h]\b")
+_POINTING_WORDS = ("above", "below", "of these", "of the pre", "of the fo", "以上", "上述", "以下")
+_LONE_LETTER = re.compile(r"[^a-z][b-h](?![a-z])")
 
 
 def check_item(item: Item, *, video: bool | None = None) -> tuple[Finding, ...]:
@@ -138,7 +139,8 @@ def _check_options(item: Item, *, one_key: bool) -> list[Finding]:
     letters = _IN_RANGE[min(len(options), len(LETTERS))]
     if not keys or not letters.issuperset(keys) or (one_key and len(keys) > 1):
         findings.append(_bad_key(item, letters))
-    if not joined.isascii() or _MAY_POINT.search(joined):
+    narrow = joined if joined.isascii() else joined.translate(_NARROW)
+    if any(map(narrow.__contains__, _POINTING_WORDS)) or _LONE_LETTER.search(f" {narrow}"):
         findings.extend(_position_dependent(item, shuffled=one_key))
     return findings
 

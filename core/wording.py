@@ -64,7 +64,8 @@ _SETTING = _pattern(
     r"[当當](?!前)[^，,]{5,}[时時]",
 )
 _META = _pattern(
-    r"\b(?:frame|scene|event|segment|node|card)(?:-level|'s)?[ _](?:summar(?:y|ies)|descriptions?)\b",
+    r"\b(?:frame|scene|event|segment|node|card)(?:-level|'s)?[ _]"
+    r"(?:summar(?:y|ies)|descriptions?)\b",
     r"\b(?:spatial_layout|visible_text|key_entities|time_range|source_nodes?|children_ids)\b",
     r"(?<![a-z0-9])L[123]_\d{2,}",
     r"[帧幀]的?(?:摘要|描述)|[场場]景的?摘要|L[123] ?[层層级級]?(?:节点|節點)",
@@ -74,11 +75,12 @@ _VIDEO_META = _pattern(
     r"\b(?:source|tree|parent|child) nodes?\b(?= (?:summary|text|card|says?|describes?))",
     r"\bnode (?:id|text|card)\b|\bvideo tree\b|\b(?:spatial layout|visible text) field\b",
     r"\b(?:according to|based on|(?:mentioned|described|listed|stated) in) the "
-    r"(?:provided |given )?(?:summar(?:y|ies)|descriptions?|annotations?|nodes?)\b(?! (?:of|on|by))",
+    r"(?:provided |given )?(?:summar(?:y|ies)|descriptions?|annotations?|nodes?)\b"
+    r"(?! (?:of|on|by))",
     r"事件描述|[场場]景描述|(?:节点|節點)的?(?:摘要|描述|文本)|根[据據](?:摘要|描述)",
 )
-_FILM_WORDS = ("segment", "frame", "clip", "shot")
-_META_WORDS = ("summar", "descri", "_")
+_FILM_WORDS = ("segment", "frame", "clip", "shot", "帧", "幀", "镜头", "鏡頭", "片段")
+_META_WORDS = ("summar", "descriptio", "_", "摘要", "描述", "节点", "節點")
 
 
 def time_anchor(stem: str) -> str | None:
@@ -94,7 +96,7 @@ def dangling_phrase(stem: str, options: tuple[str, ...], *, video: bool) -> str 
 
     Unless the question is known to be about a `video`, only the words of film count.
     """
-    if not video and stem.isascii() and not _mentions(stem.lower(), _FILM_WORDS):
+    if not video and not _mentions(stem, _FILM_WORDS):
         return None
     stem = _plain(stem)
     pointer = _POINTER if video else _FILM_POINTER
@@ -111,7 +113,7 @@ def dangling_phrase(stem: str, options: tuple[str, ...], *, video: bool) -> str 
 
 def meta_phrase(text: str, *, video: bool) -> str | None:
     """A name for a part of the index, such as "the frame summary", which no viewer sees."""
-    if not video and text.isascii() and not _mentions(text.lower(), _META_WORDS):
+    if not video and not _mentions(text, _META_WORDS):
         return None
     text = _plain(text)
     match = _META.search(text) or (video and _VIDEO_META.search(text))
@@ -119,7 +121,7 @@ def meta_phrase(text: str, *, video: bool) -> str | None:
 
 
 def _mentions(text: str, words: tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, words))
+    return any(map(text.lower().__contains__, words))
 
 
 def _plain(text: str) -> str:

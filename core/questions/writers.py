@@ -1,0 +1,219 @@
+"""Two ways to draft a question: a model writes it whole, or fills a template from the frames."""
+
+import itertools
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import jinja2
+from pydantic import BaseModel, Field, ValidationError
+
+from core.models.base import Model, Request
+from core.questions.claims import as_number
+from core.questions.embedding import Embed
+from core.questions.judges import ask
+from core.questions.material import THEN, Probe, key_index, moment, node_passages
+from core.questions.tasks import FOLDER, Slot, Template, vocabulary
+from core.questions.tree import Node, clock, clock_span
+from core.questions.words import terms
+from core.records import LETTERS, Item
+from core.wording import time_anchor
+
+DISTRACTORS = 3
+_MOST_CARDS = 40
+_SYNONYM = 0.65
+"""The cosine from which a distractor may be the key in other words."""
+_NEAREST = 7
+_SUBJECT = "What is the main subject of this picture?"
+_NO_ANSWER = re.compile(r"(?:nothing|none|no|yes|unknown|unanswerable|not .*|no .*|image|picture)?")
+_PLURALS = {"man": "men", "woman": "women", "person": "people", "child": "children", "fish": "fish"}
+_OPTION_FAULTS = frozenset(("multi_truth", "blind_answer", "duplicate_options"))
+"""The checks that other distractors can satisfy. Any other calls for a new question."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    question: str
+    key: str
+    distractors: tuple[str, ...]
+    template: str | None = None
+    probes: tuple[Probe, ...] = ()
+
+
+class Writer(Protocol):
+    name: str
+
+    async def draft(self, slot: Slot, history: Sequence[Item]) -> Draft | None:
+        """A question that mends the findings on `history`, or None if there is none to write."""
+        ...
+
+
+class _Written(BaseModel):
+    question: str = Field(min_length=8, max_length=400)
+    key: str = Field(min_length=1, max_length=200)
+    distractors: list[str] = Field(min_length=DISTRACTORS, max_length=DISTRACTORS)
+
+
+class ModelWriter:
+    """Gives a model the type's definition, the source cards and frames, and earlier findings."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.name = model, model.spec
+        self._prompt = jinja2.Template(
+            (FOLDER / "write.j2").read_text(encoding="utf-8"),
+            trim_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+
+    async def draft(self, slot: Slot, history: Sequence[Item]) -> Draft | None:
+        leaves = (leaf for node in slot.nodes for leaf in slot.tree.leaves(node))
+        nodes = {node.id: node for node in (*slot.nodes, *leaves)}
+        span = clock_span(slot.span)
+        prompt = self._prompt.render(
+            task=slot.task,
+            span=span,
+            frames=[clock(moment(node)) for node in slot.frames],
+            cards=node_passages(list(nodes.values())[: max(_MOST_CARDS, len(slot.nodes))]),
+            history=history,
+            letters=LETTERS,
+        )
+        request = Request(
+            prompt=prompt,
+            images=tuple(node.frame for node in slot.frames if node.frame),
+            purpose="write question",
+            json_schema=_Written.model_json_schema(),
+            seed=slot.seed,
+        )
+        reply = (await ask(self._model, request)).response
+        try:
+            written = _Written.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
+        except ValidationError:
+            return None
+        question = written.question.strip()
+        if not time_anchor(question):
+            question = f"At {span}, {question[:1].lower()}{question[1:]}"
+        return Draft(question, written.key.strip(), tuple(map(str.strip, written.distractors)))
+
+
+class TemplateWriter:
+    """Asks a small vision model for a word or two about each frame, and builds the rest."""
+
+    def __init__(self, model: Model, embed: Embed | None) -> None:
+        self._model, self._embed, self.name = model, embed, f"{model.spec} with templates"
+
+    async def draft(self, slot: Slot, history: Sequence[Item]) -> Draft | None:
+        templates = list(slot.task.templates)
+        random.Random(slot.id).shuffle(templates)
+        spent = {
+            item.provenance.get("template")
+            for item in history
+            if {f.check for f in item.findings if f.status == "failed"} - _OPTION_FAULTS
+        }
+        for template in templates if slot.frames else ():
+            if template.stem not in spent and (draft := await self._fill(slot, template, history)):
+                return draft
+        return None
+
+    async def _see(self, node: Node, question: str) -> str | None:
+        """The model's short answer without article or stop; None if it names nothing."""
+        request = Request(
+            prompt=f"{question}\nAnswer with a single word.",
+            images=(node.frame,) if node.frame else (),
+            purpose="look",
+            max_tokens=8,
+        )
+        reply = (await ask(self._model, request)).response.lower().strip(" .!\n\"'")
+        answer = re.sub(r"^(?:(?:in|on|at) )?(?:(?:an?|the) )?", "", reply)
+        if _NO_ANSWER.fullmatch(answer) or not re.fullmatch(r"[\w-]+(?: [\w-]+)?", answer):
+            return None
+        return answer
+
+    async def _fill(self, slot: Slot, template: Template, history: Sequence[Item]) -> Draft | None:
+        frames, subject = slot.frames, ""
+        if "{subject" in template.stem:
+            if not (subject := await self._see(frames[0], _SUBJECT) or ""):
+                return None
+            frames = _frames_showing(subject, slot)
+        if len(frames) < min(2, len(slot.nodes)):
+            return None
+        values = {"subject": subject, "subjects": _plural(subject)}
+        values |= {"first": clock(moment(frames[0])), "last": clock(moment(frames[-1]))}
+        values |= {"start": clock(slot.span[0]), "end": clock(slot.span[1])}
+        question, probe = template.stem.format(**values), template.ask.format(**values)
+        answers = [answer for frame in frames if (answer := await self._see(frame, probe))]
+        if len(answers) < len(frames) or set(terms(subject)) & set(terms(" ".join(answers))):
+            return None
+        chance = random.Random(f"{slot.id} {len(history)}")
+        if template.answers == "count":
+            options = _counts(answers, chance)
+        else:
+            pool = _unused(vocabulary()[template.answers], slot, history)
+            options = self._distortions(answers, pool, chance)
+        if not options:
+            return None
+        key, *others = (option.capitalize() for option in options)
+        probes = tuple(Probe(node=frame.id, ask=probe) for frame in frames)
+        return Draft(question, key, tuple(others), template.stem, probes)
+
+    def _distortions(self, answers: list[str], pool: list[str], chance: random.Random) -> list[str]:
+        """The key, then options that differ from it in one word, or two for a list of several."""
+        places = sorted(chance.sample(range(len(answers)), min(2, len(answers))))
+        choices = [[answer] for answer in answers]
+        needed = DISTRACTORS if len(places) == 1 else 1
+        for place in places:
+            if len(near := self._alternatives(answers[place], answers, pool)) < needed:
+                return []
+            choices[place] += chance.sample(near, needed)
+        # With every combination on offer, the key is not the option that the others surround.
+        return [THEN.join(parts) for parts in itertools.product(*choices)]
+
+    def _alternatives(self, answer: str, answers: list[str], pool: list[str]) -> list[str]:
+        """The words most like `answer` that are not it under another name."""
+        seen = set(terms(" ".join(answers)))
+        pool = [word for word in pool if not seen & set(terms(word))]
+        if not self._embed or not pool:
+            return pool
+        vector, *rows = self._embed([answer, *pool])
+        likeness = {word: float(row @ vector) for word, row in zip(pool, rows, strict=True)}
+        unlike = [word for word in pool if likeness[word] < _SYNONYM]
+        return sorted(unlike, key=lambda word: -likeness[word])[:_NEAREST]
+
+
+def _frames_showing(subject: str, slot: Slot) -> list[Node]:
+    """The slot's first frame and, from each later node, one whose card names the subject."""
+    wanted, frames = set(terms(subject)), slot.frames[:1]
+    for node in slot.nodes[1:]:
+        frames += [leaf for leaf in slot.pictured(node) if wanted & set(terms(leaf.text))][:1]
+    return frames
+
+
+def _unused(words: list[str], slot: Slot, history: Sequence[Item]) -> list[str]:
+    """The words that no card holds and no rejected draft offered."""
+    texts = [node.text for node in slot.tree.nodes.values()]
+    for item in history:
+        texts += [option for at, option in enumerate(item.options) if at != key_index(item)]
+    used = set(terms(" ".join(texts)))
+    return [word for word in words if not set(terms(word)) <= used]
+
+
+def _counts(answers: list[str], chance: random.Random) -> list[str]:
+    """The total, then its neighbours; where it falls among them is random."""
+    counts = [as_number(answer) for answer in answers]
+    if not all(count and count.is_integer() for count in counts):
+        return []
+    total = int(sum(count or 0 for count in counts))
+    lowest = max(1, total - chance.randint(0, DISTRACTORS))
+    others = [count for count in range(lowest, lowest + DISTRACTORS + 1) if count != total]
+    return [str(count) for count in (total, *others)]
+
+
+def _plural(noun: str) -> str:
+    if noun in _PLURALS:
+        return _PLURALS[noun]
+    if re.search(r"[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    if re.search(r"(?:ss|us|sh|ch|x)$", noun):
+        return f"{noun}es"
+    return noun if noun.endswith("s") or noun == "people" else f"{noun}s"
