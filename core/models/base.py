@@ -22,6 +22,10 @@ class Request(BaseModel, frozen=True, extra="forbid"):
     temperature: float = 0.0
     seed: int = 0
 
+    def call(self, **result: Any) -> Call:
+        """The record of this request, with the fields of what came back."""
+        return Call(purpose=self.purpose, prompt=self.prompt, images=self.images, **result)
+
 
 class Model(Protocol):
     """Requests that are in flight together and share their images may be batched."""

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from core.media import MediaStore
 from core.models.base import Request
-from core.records import Attempt, Call, Evidence, Finding, Item, Kind, Media
+from core.records import LETTERS, Attempt, Call, Evidence, Finding, Item, Kind, Media
 
 
 class Question(BaseModel, frozen=True, extra="forbid"):
@@ -25,6 +25,26 @@ class Question(BaseModel, frozen=True, extra="forbid"):
     @classmethod
     def of(cls, item: Item) -> "Question":
         return cls(**{name: getattr(item, name) for name in cls.model_fields})
+
+    @property
+    def images(self) -> tuple[Media, ...]:
+        return tuple(media for media in self.media if media.is_image)
+
+    @property
+    def lettered(self) -> tuple[tuple[str, str], ...]:
+        """(letter, text) for each option."""
+        return tuple(zip(LETTERS, self.options, strict=False))
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The closed set of answers; empty for a number or free text."""
+        if self.kind == "choice":
+            return tuple(LETTERS[: len(self.options)])
+        return ("yes", "no") if self.kind == "yes_no" else ()
+
+    def __str__(self) -> str:
+        """So that `{{ question }}` in a template is its text."""
+        return self.question
 
 
 class Job(Protocol):
@@ -72,6 +92,7 @@ class Source:
 
 
 Method = Callable[[Job], Awaitable[Solution]]
+Diagnose = Callable[[Item, Mapping[str, Attempt]], Mapping[str, Attempt]]
 
 
 @dataclass(frozen=True)
@@ -81,5 +102,7 @@ class Track:
     load: Callable[[Source], Iterable[Item]]
     """Yields items lazily, so that a limit also bounds the work of loading."""
     methods: Mapping[str, Method]
-    diagnose: Callable[[Item, Mapping[str, Attempt]], Mapping[str, Attempt]] | None = None
+    diagnose: Diagnose | None = None
     """Sees the key and every arm's scored attempt, by arm name, and adds findings or evidence."""
+    make_diagnose: Callable[[Source], Diagnose] | None = None
+    """In place of `diagnose`, where it needs the source. Called once for a run."""

@@ -1,0 +1,220 @@
+"""Freezes an experiment before its first call, and holds a resumed one to what was frozen."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annotations import ledger
+from annotations.workspace import Workspace
+from core.about import VERSION
+from core.errors import RegradeError
+from core.models.registry import conditions, public_spec
+from core.records import Attempt, Item, Note, Record, Run, fingerprint
+from core.runs.method import Source
+from core.runs.options import RunOptions
+from core.runs.protocol import Acceptance, take_part
+from core.runs.runner import Plan, needs_retry
+from core.runs.workflow import Arm, Workflow
+
+TOPIC = "frozen_items"
+_FIXED = {
+    "model_settings": "other model settings",
+    "settings": "other settings",
+    "split": "another split",
+    "acceptance": "another acceptance rule",
+}
+"""The details that a resumed run may not change, as an error names them."""
+
+
+@dataclass(frozen=True)
+class Frozen:
+    plan: Plan
+    runs: list[Run]
+    opening: list[Record]
+    """The items, the unsupported attempts and the notes, to be written with the first result."""
+    unsupported: int
+    warnings: tuple[str, ...]
+
+
+def freeze(
+    workspace: Workspace, options: RunOptions, workflow: Workflow, tick: Callable[[int], None]
+) -> Frozen:
+    """Load the items and check the run against the workspace. Nothing is written.
+
+    `tick` gets the count of items as they load.
+    """
+    workspace.refresh()
+    name = options.experiment()
+    names = {arm.name: workflow.run_name(name, arm) for arm in workflow.arms}
+    runs = [_describe(options, workflow, arm, names) for arm in workflow.arms]
+    earlier = _earlier_runs(workspace, name, runs)
+    source = Source(
+        options.dataset,
+        workspace.media,
+        workspace.cache_dir,
+        workflow.settings,
+        options.seed,
+        workspace.notes,
+        options.root,
+    )
+    items = _load(workflow, source, options, tick)
+    digests = [_digest(uid, item) for uid, item in items.items()]
+    frozen = workspace.notes(TOPIC).get(name, []) if earlier else []
+    _check_items(name, options, digests, frozen)
+    eligible = {uid: item for uid, item in items.items() if item.unsupported is None}
+
+    opening: list[Record] = list(items.values())[len(frozen) :]
+    if len(digests) > len(frozen):
+        opening.append(Note(topic=TOPIC, name=name, value=digests))
+    warnings = [text for run in earlier.values() for text in run.details.get("warnings", ())]
+    if len(earlier) < len(runs) or len(digests) > len(frozen):
+        confirm = options.split is not None and options.split.part == "confirm"
+        used = list(names.values())
+        warnings += ledger.check_use(
+            workspace, used, eligible, confirm=confirm, force=options.force
+        )
+        if confirm:
+            opening.append(ledger.spend(name, used, eligible))
+    done = {(a.run, a.item, a.repeat): a for run in earlier for a in workspace.attempts(run)}
+    opening += [
+        Attempt(run=run, item=uid, outcome="unsupported", details={"reason": item.unsupported})
+        for uid, item in items.items()
+        for run in names.values()
+        if uid not in eligible and (run, uid, 0) not in done
+    ]
+
+    unique = tuple(dict.fromkeys(warnings))
+    counts = {"eligible": len(eligible), "unsupported": len(items) - len(eligible)}
+    for index, run in enumerate(runs):
+        before = earlier[run.name].details if run.name in earlier else {}
+        grown = {
+            k: max(v, before.get(k, 0)) for k, v in (counts | {"repeats": options.repeats}).items()
+        }
+        details = run.details | grown | {"warnings": list(unique)}
+        runs[index] = run.model_copy(update={"details": details})
+    kept = {slot: attempt for slot, attempt in done.items() if not needs_retry(attempt)}
+    plan = Plan(workflow, source, eligible, names, options.repeats, kept)
+    return Frozen(plan, runs, opening, counts["unsupported"], unique)
+
+
+def _describe(options: RunOptions, workflow: Workflow, arm: Arm, names: Mapping[str, str]) -> Run:
+    acceptance = Acceptance(**workflow.file.acceptance.model_dump() | options.acceptance)
+    return Run(
+        name=names[arm.name],
+        model=public_spec(options.model),
+        workflow=workflow.file.name,
+        workflow_version=workflow.file.version,
+        workflow_hash=arm.hash,
+        seed=options.seed,
+        code_version=VERSION,
+        status="running",
+        source=options.dataset.resolve().name,
+        details={
+            "experiment": options.experiment(),
+            "arm": arm.name,
+            "control": next(iter(names.values())),
+            "track": workflow.file.track,
+            "settings": _without_folders(dict(arm.settings)),
+            "model_settings": conditions(options.model, options.model_settings),
+            "split": options.split.model_dump() if options.split else None,
+            "acceptance": acceptance.model_dump(),
+        },
+    )
+
+
+def _without_folders(value: Any) -> Any:
+    """A workspace holds no absolute path."""
+    if isinstance(value, dict):
+        return {key: _without_folders(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(inner) for inner in value]
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def _earlier_runs(workspace: Workspace, name: str, runs: Sequence[Run]) -> dict[str, Run]:
+    """Those of `runs` that the workspace has begun. Any other use of the name is refused."""
+    wanted = {run.name: run for run in runs}
+    earlier = {}
+    for old in workspace.runs():
+        if old.name not in wanted and old.name != name and not old.name.startswith(f"{name}/"):
+            continue
+        if change := _change(old, wanted.get(old.name), runs[0]):
+            raise RegradeError(
+                f"The run {old.name!r} was made with {change}, so this cannot resume it. "
+                "Repeat its options, or give a new --name; cached replies are used either way."
+            )
+        if old.name in wanted:
+            earlier[old.name] = old
+    return earlier
+
+
+def _change(old: Run, new: Run | None, sibling: Run) -> str | None:
+    """How `old` differs from `new`, or, if it is an arm that is not being run, from a sibling."""
+    like = new or sibling
+    if not old.workflow_hash:
+        return f"`regrade import` ({old.source})"
+    if old.model != like.model:
+        return f"the model {old.model}"
+    if (old.workflow, old.workflow_version) != (like.workflow, like.workflow_version):
+        return f"the workflow {old.workflow}, version {old.workflow_version}"
+    if old.seed != like.seed:
+        return f"--seed {old.seed}"
+    if new is None and old.details["experiment"] in (old.name, None):
+        return f"the one arm {old.details['arm']}"
+    if new is None and like.name == like.details["experiment"]:
+        return "other --arms"
+    for key, words in _FIXED.items():
+        if (new or key != "settings") and old.details.get(key) != like.details[key]:
+            return f"{words} ({_differing(old.details.get(key) or {}, like.details[key] or {})})"
+    if new and old.workflow_hash != new.workflow_hash:
+        return "other prompt templates, or another file in a setting"
+    return None
+
+
+def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    return ", ".join(f"{key} was {old.get(key, 'not set')}" for key in keys)
+
+
+def _load(
+    workflow: Workflow, source: Source, options: RunOptions, tick: Callable[[int], None]
+) -> dict[str, Item]:
+    """The items by uid. A split is drawn from the whole dataset, before any limit."""
+    if not options.dataset.exists():
+        raise RegradeError(f"{options.dataset}: no such file or folder. Check --dataset.")
+    loaded: dict[str, Item] = {}
+    limit = None if options.split else options.limit
+    for item in itertools.islice(workflow.track.load(source), limit):
+        loaded.setdefault(item.uid, item)
+        tick(len(loaded))
+    if not loaded:
+        raise RegradeError(f"{options.dataset} holds no questions. Check --dataset.")
+    if options.split is None:
+        return loaded
+    part = take_part(list(loaded.values()), options.split)
+    return {item.uid: item for item in part[: options.limit]}
+
+
+def _digest(uid: str, item: Item) -> str:
+    """Covers what the uid leaves out and a result depends on."""
+    media = [media.digest for media in item.media]
+    return fingerprint(uid, item.kind, item.keys, media, item.unsupported is None)[:16]
+
+
+def _check_items(name: str, options: RunOptions, now: list[str], frozen: list[str]) -> None:
+    """A run may grow at its end, by a higher limit or by added rows, and in no other way."""
+    position = next(
+        (at for at, (a, b) in enumerate(zip(now, frozen, strict=False)) if a != b), None
+    )
+    if position is not None:
+        cause = f"its item {position + 1} differs in text, key, picture or eligibility"
+    elif len(now) < len(frozen) and len(now) != options.limit:
+        cause = f"it has {len(now):,} items, not {len(frozen):,}"
+    else:
+        return
+    raise RegradeError(
+        f"{options.dataset} is not the dataset that {name!r} began with: {cause}. "
+        "Restore it, or give a new --name; cached replies are used either way."
+    )

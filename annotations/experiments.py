@@ -1,0 +1,218 @@
+"""Runs or resumes a workflow into a workspace."""
+
+import asyncio
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from annotations.experiment_plans import Frozen, freeze
+from annotations.workspace import Workspace
+from core.errors import RegradeError
+from core.models import hub
+from core.models.base import Model
+from core.models.registry import cache_identity, open_model, parse_spec
+from core.records import Attempt, Outcome, Record
+from core.runs.caller import Caller
+from core.runs.options import RunOptions
+from core.runs.progress import Beacon, Progress
+from core.runs.runner import Runner, Slot
+from core.runs.workflow import load_workflow
+
+COMMIT_SECONDS = 0.2
+"""Results are written in groups. What a kill loses of them is still in the response cache."""
+INTERRUPTED = "interrupted"
+CANCELLED = "cancelled"
+
+
+class _CancelledWhileLoadingError(Exception):
+    pass
+
+
+def run_workflow(
+    workspace: Workspace,
+    workflow: str,
+    *,
+    model: str | Model,
+    watch: Callable[[Progress], None] = lambda progress: None,
+    **options: Any,
+) -> Progress:
+    """Run to the end, a cap, Ctrl-C or a cancel. `options` are the fields of `RunOptions`.
+
+    `model` is a spec, or an open model, which is closed afterwards. A run that is refused, or
+    whose model never answers, writes no record.
+    """
+    spec = model if isinstance(model, str) else model.spec
+    parsed = RunOptions(workflow=workflow, model=spec, **options)
+    if isinstance(model, str):
+        model = _open(workspace, parsed)
+    return _Experiment(workspace, parsed, watch).run(model)
+
+
+def _open(workspace: Workspace, options: RunOptions) -> Model:
+    settings = options.model_settings
+    parse_spec(options.model)
+    if options.max_cost and not (settings.input_price or settings.output_price):
+        raise RegradeError("A cost cap needs prices. Add --input-price and --output-price.")
+    if options.ray_workers is None:
+        return open_model(options.model, workspace.media, settings)
+    from core.runs.cluster import ClusterModel
+
+    return ClusterModel(options.model, workspace.media, settings, options.ray_workers)
+
+
+class _Experiment:
+    """One run of the command: its writer and its progress."""
+
+    def __init__(
+        self, workspace: Workspace, options: RunOptions, watch: Callable[[Progress], None]
+    ) -> None:
+        self._workspace = workspace
+        self._options = options
+        self._watch = watch
+        self._progress = Progress(name=options.experiment())
+        self._beacon = Beacon(workspace.cache_dir, self._progress.name)
+        self._started = self._reported = time.monotonic()
+        self._first_result: tuple[float, int] | None = None
+        self._outcomes: dict[Slot, Outcome] = {}
+        self._counts: dict[str, Counter[Outcome]] = {}
+        self._unwritten: list[Attempt] = []
+        self._opened = False
+        self._last_error: str | None = None
+
+    def run(self, model: Model) -> Progress:
+        options = self._options
+        workflow = load_workflow(options.workflow, arms=options.arms, overrides=options.settings)
+        with self._beacon.hold(), contextlib.ExitStack() as stack:
+            token = hub.notices.set(lambda message: self._report(message=message))
+            stack.callback(hub.notices.reset, token)
+            self._report()
+            try:
+                frozen = freeze(self._workspace, options, workflow, self._loaded)
+                asyncio.run(self._execute(frozen, model))
+            except KeyboardInterrupt:
+                self._report(status="stopped", message=INTERRUPTED, seconds_left=None)
+            except _CancelledWhileLoadingError:
+                self._report(status="stopped", message=CANCELLED)
+        self._workspace.refresh()
+        return self._progress
+
+    def _loaded(self, count: int) -> None:
+        if time.monotonic() - self._reported > COMMIT_SECONDS:
+            self._report(eligible=count)
+            if self._beacon.stop_requested():
+                raise _CancelledWhileLoadingError
+
+    async def _execute(self, frozen: Frozen, model: Model) -> None:
+        options = self._options
+        self._begin(frozen)
+        caller = Caller(
+            model,
+            cache_identity(options.model, options.model_settings),
+            self._workspace.cache_dir,
+            concurrency=options.calls_at_once,
+            max_calls=options.max_calls,
+            max_cost=options.max_cost,
+        )
+        runner = Runner(frozen.plan, caller, self._receive)
+        work = asyncio.create_task(runner.run(options.calls_at_once))
+        ended = False
+        try:
+            while not work.done() and not self._beacon.stop_requested():
+                await asyncio.wait([work], timeout=COMMIT_SECONDS)
+                self._commit(frozen)
+                self._report_results(caller)
+            stopped_by = CANCELLED
+            if work.done():
+                work.result()
+                stopped_by = runner.stopped_by or ""
+            ended = True
+        finally:
+            work.cancel()
+            try:
+                await asyncio.gather(work, return_exceptions=True)
+                whole = self._close(frozen, ended)
+            finally:
+                await caller.aclose()
+            self._report_results(caller)
+        status = "finished" if whole else "stopped"
+        self._report(status=status, message="" if whole else stopped_by, seconds_left=None)
+
+    def _begin(self, frozen: Frozen) -> None:
+        plan = frozen.plan
+        self._counts = {run.name: Counter() for run in frozen.runs}
+        self._count(
+            [a for a in plan.kept.values() if a.item in plan.items and a.repeat < plan.repeats]
+        )
+        self._report(
+            status="running",
+            total=len(plan.items) * len(plan.runs) * plan.repeats,
+            done=len(self._outcomes),
+            resumed=len(self._outcomes),
+            eligible=len(plan.items),
+            unsupported=frozen.unsupported,
+            warnings=frozen.warnings,
+        )
+
+    def _receive(self, attempts: list[Attempt]) -> None:
+        self._unwritten += attempts
+        self._count(attempts)
+
+    def _count(self, attempts: Sequence[Attempt]) -> None:
+        for attempt in attempts:
+            slot = (attempt.run, attempt.item, attempt.repeat)
+            if slot not in self._outcomes:
+                self._outcomes[slot] = attempt.outcome
+                self._counts[attempt.run][attempt.outcome] += 1
+                for call in attempt.calls:
+                    self._last_error = call.error or self._last_error
+
+    def _commit(self, frozen: Frozen) -> None:
+        if self._unwritten:
+            self._write(frozen, self._unwritten)
+            self._unwritten = []
+
+    def _write(self, frozen: Frozen, records: Sequence[Record]) -> None:
+        if not self._opened:
+            # Runs last: if a crash keeps only some of these, the next try starts afresh.
+            self._workspace.write([*frozen.opening, *frozen.runs], refresh=False)
+            self._opened = True
+        self._workspace.write(records, refresh=False)
+
+    def _close(self, frozen: Frozen, ended: bool) -> bool:
+        """Write what is left and each run's status. Returns whether every attempt was made."""
+        self._commit(frozen)
+        whole = len(self._outcomes) == self._progress.total
+        if self._opened or (ended and whole):
+            status: Literal["finished", "stopped"] = "finished" if whole else "stopped"
+            self._write(frozen, [run.model_copy(update={"status": status}) for run in frozen.runs])
+        return whole
+
+    def _report_results(self, caller: Caller) -> None:
+        done, now = len(self._outcomes), time.monotonic()
+        message, seconds_left = self._progress.message, None
+        # The pace is taken from the first paid result on, which leaves out loading the model.
+        if self._first_result is None:
+            if done > self._progress.resumed and caller.calls:
+                self._first_result, message = (now, done), ""
+        elif done > self._first_result[1]:
+            pace = (now - self._first_result[0]) / (done - self._first_result[1])
+            seconds_left = pace * (self._progress.total - done)
+        self._report(
+            message=message,
+            done=done,
+            outcomes={run: dict(counts) for run, counts in self._counts.items()},
+            calls=caller.calls,
+            cached=caller.cached,
+            cost=caller.cost,
+            seconds_left=seconds_left,
+            last_error=self._last_error,
+        )
+
+    def _report(self, **changes: Any) -> None:
+        self._reported = time.monotonic()
+        changes["seconds"] = self._reported - self._started
+        self._progress = self._progress.model_copy(update=changes)
+        self._beacon.publish(self._progress)
+        self._watch(self._progress)

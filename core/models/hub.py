@@ -1,0 +1,130 @@
+"""Fetching a model from the Hugging Face hub, and choosing where it runs."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from core.errors import RegradeError, require_extra
+
+_SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".tiktoken", ".spm")
+_OTHER_RUNTIMES = ("onnx", "openvino", "coreml", "original")
+_WEIGHTS = (".safetensors", ".bin")
+
+notices: ContextVar[Callable[[str], None]] = ContextVar(
+    "notices", default=lambda message: print(message, file=sys.stderr)
+)
+"""Where a download is announced. A run in the app points this at its own status line."""
+
+
+def fetch(name: str) -> Path:
+    """The folder of a model, given as a folder or as `OWNER/NAME[@REVISION]`.
+
+    A model on disk needs no network. Otherwise the download's size is announced first.
+    """
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    require_extra("local", f"The model {name}", "huggingface_hub")
+    from huggingface_hub import snapshot_download
+
+    repository, _, revision = name.partition("@")
+    if found := _downloaded(repository, revision or None):
+        return found
+    try:
+        sizes = _wanted_files(repository, revision or None)
+        notices.get()(f"Downloading {name}: {describe_size(sum(sizes.values()))}, once.")
+        return Path(
+            snapshot_download(repository, revision=revision or None, allow_patterns=list(sizes))
+        )
+    except RegradeError:
+        raise
+    except Exception as error:  # The hub's errors share no base class with its HTTP client's.
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise RegradeError(
+            f"The model {name!r} is not a folder and cannot be fetched from Hugging Face "
+            f"({cause}). Check its name and the network; a gated model needs HF_TOKEN."
+        ) from error
+
+
+def describe_size(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(1, round(size / 1e6))} MB"
+
+
+def pick_device(device: str = "auto") -> str:
+    """CUDA, else Apple's MPS, else the CPU. A named device is checked."""
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if device == "auto":
+        return next((name for name, found in present.items() if found), "cpu")
+    try:
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        usable = ", ".join(["cpu", *(name for name, found in present.items() if found)])
+        raise RegradeError(f"The device {device!r} cannot be used. Use one of {usable}.") from error
+    return device
+
+
+def pick_dtype(device: str, dtype: str = "auto") -> Any:
+    """A torch dtype. Half precision is several times slower than float32 on most CPUs."""
+    import torch
+
+    if dtype != "auto":
+        return getattr(torch, dtype)
+    if device.startswith("cuda"):
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.float16 if device == "mps" else torch.float32
+
+
+def quiet_transformers() -> None:
+    """Keep transformers' advice and loading bars out of a run's progress."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+def _downloaded(repository: str, revision: str | None) -> Path | None:
+    """The cached snapshot, unless an interrupted download left it without some weights."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(repository, "config.json", revision=revision)
+    except ValueError:
+        return None
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    for index in folder.glob("*.index.json"):
+        shards = set(json.loads(index.read_bytes())["weight_map"].values())
+        if all((folder / shard).exists() for shard in shards):
+            return folder
+    whole = ("model.safetensors", "pytorch_model.bin")
+    return folder if any((folder / name).exists() for name in whole) else None
+
+
+def _wanted_files(repository: str, revision: str | None) -> dict[str, int]:
+    """Sizes of the files that transformers needs: one copy of the weights, and no exports."""
+    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url
+
+    info = HfApi().model_info(repository, revision=revision, files_metadata=True, timeout=30)
+    listed = {
+        file.rfilename: file.size
+        for file in info.siblings or ()
+        if PurePosixPath(file.rfilename).parts[0] not in _OTHER_RUNTIMES
+    }
+    weights = next((end for end in _WEIGHTS if any(name.endswith(end) for name in listed)), None)
+    if weights is None:
+        raise RegradeError(
+            f"{repository} holds no weights that transformers can load. Serve a GGUF or ONNX "
+            "model with its own server, and use openai:NAME with --base-url."
+        )
+
+    def ask_size(name: str) -> int:
+        return get_hf_file_metadata(hf_hub_url(repository, name, revision=revision)).size or 0
+
+    wanted = (*_SMALL_FILES, weights)
+    return {name: size or ask_size(name) for name, size in listed.items() if name.endswith(wanted)}

@@ -1,0 +1,34 @@
+"""How a model is loaded or reached."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, SecretStr
+
+Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+class ModelSettings(BaseModel, frozen=True, extra="forbid"):
+    """Each backend reads its own group of fields and ignores the other."""
+
+    device: str = "auto"
+    dtype: Dtype = "auto"
+    image_splitting: bool = False
+    """Also show a picture as tiles. It costs about 11 times more, and can change an answer."""
+    batch_size: int = Field(default=16, ge=1)
+
+    base_url: str | None = None
+    """By default `OPENAI_BASE_URL`, else OpenAI's."""
+    api_key: SecretStr | None = Field(default=None, exclude=True)
+    api_key_env: str | None = "OPENAI_API_KEY"
+    """The variable that is read when `api_key` is None."""
+    timeout: float = Field(default=300.0, gt=0)
+    """Seconds for one try."""
+    retries: int = Field(default=4, ge=0)
+    backoff: float = Field(default=0.5, ge=0)
+    """Seconds before the first retry; each later wait doubles."""
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    input_price: float = Field(default=0.0, ge=0)
+    output_price: float = Field(default=0.0, ge=0)
+    """Both for a million tokens."""
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    """Fields added to every request, such as `reasoning_effort`."""

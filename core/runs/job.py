@@ -1,0 +1,96 @@
+"""One question under one arm: from the method's calls to a scored attempt."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from core.answers import score_response
+from core.errors import RegradeError
+from core.media import MediaStore
+from core.models.base import Request
+from core.records import Attempt, Call, Finding, Item
+from core.runs.caller import Caller, totals
+from core.runs.method import Question, Solution
+from core.runs.templates import Templates
+from core.runs.workflow import Arm
+
+
+class FailedCallError(Exception):
+    """Ends a method at a call that failed."""
+
+
+@dataclass
+class ArmJob:
+    """The `Job` that a method gets. It holds a `Question`, and no way back to the item."""
+
+    question: Question
+    settings: Mapping[str, Any]
+    media: MediaStore
+    cache_dir: Path
+    seed: int
+    repeat: int
+    arm: Arm
+    templates: Templates
+    caller: Caller
+    calls: list[Call] = field(default_factory=list)
+
+    def render(self, template: str, **values: object) -> str:
+        if template not in self.arm.templates:
+            raise RegradeError(
+                f"The arm {self.arm.name} needs a template called {template!r}. "
+                "Add it under `templates` in the workflow file."
+            )
+        seen = {"question": self.question, "settings": self.settings, **values}
+        return self.templates.render(self.arm.templates[template], seen)
+
+    async def ask(self, request: Request) -> Call:
+        defaults = {"temperature": float(self.settings["temperature"]), "seed": self.seed}
+        update: dict[str, Any] = {
+            name: value for name, value in defaults.items() if name not in request.model_fields_set
+        }
+        if not self.settings["images"]:
+            update["images"] = ()
+        call = await self.caller.complete(request.model_copy(update=update), self.repeat)
+        self.calls.append(call)
+        if call.error is not None:
+            raise FailedCallError(call.error)
+        return call
+
+
+async def attempt(job: ArmJob, item: Item, run: str, **fields: Any) -> Attempt:
+    """Run the arm's method, then read and score what it found."""
+    try:
+        solution = await job.arm.method(job)
+    except FailedCallError as error:
+        solution = Solution(response=None, details={"error": str(error)})
+    else:
+        if solution.response is None:
+            fields["outcome"] = "unscored"
+    return score_response(
+        item,
+        run,
+        solution.response,
+        repeat=job.repeat,
+        calls=tuple(job.calls),
+        evidence=solution.evidence,
+        findings=(*solution.findings, *_call_findings(job.calls)),
+        details=solution.details,
+        **totals(job.calls),
+        **fields,
+    )
+
+
+def _call_findings(calls: list[Call]) -> list[Finding]:
+    findings = []
+    for call in calls:
+        if call.error is not None:
+            message = f"The {call.purpose} call failed: {call.error}"
+            findings.append(Finding(check="call", status="error", message=message))
+        elif call.truncated:
+            message = f"The {call.purpose} reply was cut off at its token limit."
+            findings.append(Finding(check="truncated", status="failed", message=message))
+        elif not call.response.strip():
+            message = f"The {call.purpose} reply was empty."
+            findings.append(Finding(check="empty_reply", status="failed", message=message))
+    return list(dict.fromkeys(findings))

@@ -1,0 +1,130 @@
+"""Runs a workflow's arms over items. The unit of work is an item with all its arms and repeats."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from core.records import Attempt, Item
+from core.runs.caller import Caller, CapReachedError
+from core.runs.job import ArmJob, attempt
+from core.runs.method import Diagnose, Question, Source
+from core.runs.workflow import Arm, Workflow
+
+T = TypeVar("T")
+Slot = tuple[str, str, int]
+"""A run's name, an item's uid and a repeat."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    workflow: Workflow
+    source: Source
+    items: Mapping[str, Item]
+    """The eligible items, by uid."""
+    runs: Mapping[str, str]
+    """The run's name for each arm."""
+    repeats: int
+    kept: Mapping[Slot, Attempt]
+    """Attempts that are done already and are not made again."""
+
+
+def needs_retry(attempt: Attempt) -> bool:
+    return any(call.error is not None for call in attempt.calls)
+
+
+class Runner:
+    def __init__(self, plan: Plan, caller: Caller, emit: Callable[[list[Attempt]], None]) -> None:
+        """`emit` gets each item's attempts as soon as they are all made."""
+        self.stopped_by: str | None = None
+        self._plan = plan
+        self._caller = caller
+        self._emit = emit
+        track = plan.workflow.track
+        self._diagnose: Diagnose | None = (
+            track.make_diagnose(plan.source) if track.make_diagnose else track.diagnose
+        )
+
+    async def run(self, concurrency: int) -> None:
+        """Work until all is done or a cap is reached. Any error cancels the calls in flight."""
+        queue = iter(_by_picture(self._plan.items))
+        await _all([self._work(queue) for _ in range(min(concurrency, len(self._plan.items)))])
+
+    async def _work(self, queue: Iterator[tuple[str, Item]]) -> None:
+        for uid, item in queue:
+            try:
+                for repeat in range(self._plan.repeats):
+                    await self._attempt_arms(uid, item, repeat)
+            except CapReachedError as cap:
+                self.stopped_by = str(cap)
+                return
+            # Cached replies never wait, and would otherwise starve the writer and Ctrl-C.
+            await asyncio.sleep(0)
+
+    async def _attempt_arms(self, uid: str, item: Item, repeat: int) -> None:
+        plan = self._plan
+        slots = {arm: plan.kept.get((run, uid, repeat)) for arm, run in plan.runs.items()}
+        kept = {arm: found for arm, found in slots.items() if found is not None}
+        arms = [arm for arm in plan.workflow.arms if arm.name not in kept]
+        if not arms:
+            return
+        made = await _all([self._attempt(arm, uid, item, repeat) for arm in arms])
+        new = {arm.name: result for arm, result in zip(arms, made, strict=True)}
+        if self._diagnose is not None:
+            every = {arm: kept.get(arm) or new[arm] for arm in plan.runs}
+            for arm, result in self._diagnose(item, every).items():
+                if arm in new:
+                    failed = any(finding.status == "failed" for finding in result.findings)
+                    new[arm] = result.model_copy(update={"flagged": result.flagged or failed})
+                elif (amended := _amend(kept[arm], result)) != kept[arm]:
+                    new[arm] = amended
+        self._emit(list(new.values()))
+
+    def _attempt(self, arm: Arm, uid: str, item: Item, repeat: int) -> Awaitable[Attempt]:
+        plan = self._plan
+        job = ArmJob(
+            question=Question.of(item),
+            settings=arm.settings,
+            media=plan.source.media,
+            cache_dir=plan.source.cache_dir,
+            seed=plan.source.seed + repeat,
+            repeat=repeat,
+            arm=arm,
+            templates=plan.workflow.templates,
+            caller=self._caller,
+        )
+        return attempt(job, item, plan.runs[arm.name])
+
+
+def _amend(kept: Attempt, diagnosed: Attempt) -> Attempt:
+    """A finished attempt with the findings that a retried arm's result adds, each check once."""
+    findings = {(f.check, f.message): f for f in diagnosed.findings}
+    evidence = {piece.title: piece for piece in diagnosed.evidence}
+    return kept.model_copy(
+        update={"findings": tuple(findings.values()), "evidence": tuple(evidence.values())}
+    )
+
+
+def _by_picture(items: Mapping[str, Item]) -> list[tuple[str, Item]]:
+    """The dataset's order, but with the items that share pictures side by side."""
+    groups: dict[object, list[tuple[str, Item]]] = {}
+    for uid, item in items.items():
+        shared = tuple(media.digest for media in item.media) or item.cluster or uid
+        groups.setdefault(shared, []).append((uid, item))
+    return [entry for group in groups.values() for entry in group]
+
+
+async def _all(work: Sequence[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but nothing outlives it. A cap lets the calls in flight finish first."""
+    if len(work) == 1:
+        return [await work[0]]
+    tasks = [asyncio.ensure_future(one) for one in work]
+    try:
+        return await asyncio.gather(*tasks)
+    except CapReachedError:
+        await asyncio.wait(tasks)
+        raise
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
