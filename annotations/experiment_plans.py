@@ -198,9 +198,10 @@ def _load(
 
 
 def _digest(uid: str, item: Item) -> str:
-    """Covers what the uid leaves out and a result depends on."""
+    """Covers what the uid leaves out. A visual key may change, when a reviewer redraws a box."""
+    keys = {reference: keys for reference, keys in item.keys.items() if reference == "dataset"}
     media = [media.digest for media in item.media]
-    return fingerprint(uid, item.kind, item.keys, media, item.unsupported is None)[:16]
+    return fingerprint(uid, item.kind, keys, media, item.unsupported is None)[:16]
 
 
 def _check_items(name: str, options: RunOptions, now: list[str], frozen: list[str]) -> None:

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, SecretStr
 
+DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
 
 
@@ -19,7 +21,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     base_url: str | None = None
     """By default `OPENAI_BASE_URL`, else OpenAI's."""
     api_key: SecretStr | None = Field(default=None, exclude=True)
-    api_key_env: str | None = "OPENAI_API_KEY"
+    api_key_env: str | None = DEFAULT_KEY_VARIABLE
     """The variable that is read when `api_key` is None."""
     timeout: float = Field(default=300.0, gt=0)
     """Seconds for one try."""

@@ -100,9 +100,8 @@ def _amend(kept: Attempt, diagnosed: Attempt) -> Attempt:
     """A finished attempt with the findings that a retried arm's result adds, each check once."""
     findings = {(f.check, f.message): f for f in diagnosed.findings}
     evidence = {piece.title: piece for piece in diagnosed.evidence}
-    return kept.model_copy(
-        update={"findings": tuple(findings.values()), "evidence": tuple(evidence.values())}
-    )
+    added = {"findings": tuple(findings.values()), "evidence": tuple(evidence.values())}
+    return kept.model_copy(update=added | {"details": diagnosed.details})
 
 
 def _by_picture(items: Mapping[str, Item]) -> list[tuple[str, Item]]:
