@@ -99,6 +99,6 @@ export default (evidence, context) => {
   paint();
   return h(".rg-sp-case", null,
     h(".rg-sp-stage", null, picture, message),
-    h("aside", null, answers(context.case.prompts ?? [], keysOf(context.case)), tools),
+    h("aside", null, answers(context.case.prompts ?? [], [data.label ?? data.verdict.answer].filter(Boolean)), tools),
     h(".rg-sp-graphs", null, graphs(data, nodes)));
 };

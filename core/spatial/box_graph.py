@@ -1,0 +1,120 @@
+"""What boxes say about a question: its visual key, its findings and its evidence."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from core.records import Evidence, Finding, Item, Media
+from core.spatial.geometry import Sighting, Size, Thresholds, Verdict, judge
+from core.spatial.relations import Triple
+
+REDRAWN = "redrawn_boxes"
+"""The topic of notes that hold a reviewer's `Sighting`, or None once it is withdrawn."""
+TITLE = "Picture and graphs"
+_CHECKS = ("box", "label_vs_geometry")
+
+
+def redrawn_name(picture: Media, noun: str) -> str:
+    return f"{picture.digest}/{noun}"
+
+
+class BoxGraph(BaseModel, frozen=True, extra="ignore"):
+    """All that a visual label is computed from. It is kept in the item's evidence."""
+
+    triple: Triple
+    """The claim about the picture; in a conflict task, the caption's graph."""
+    size: Size
+    limits: Thresholds
+    found: dict[str, Sighting]
+    """By noun, from the detector or the dataset."""
+    redrawn: dict[str, Sighting] = {}
+    """By noun, from reviewers."""
+    proposed: Triple | None = None
+    """In a conflict task, the other graph. The picture then has no bearing on the key."""
+
+    @classmethod
+    def of(cls, item: Item) -> Self | None:
+        data = next((e.data["spatial"] for e in item.evidence if "spatial" in e.data), None)
+        return cls.model_validate(data) if data else None
+
+    @property
+    def sightings(self) -> dict[str, Sighting]:
+        return self.found | self.redrawn
+
+    @property
+    def verdict(self) -> Verdict:
+        return judge(self.triple, self.sightings, self.size, self.limits)
+
+    def with_notes(self, picture: Media, notes: Mapping[str, Any]) -> Self:
+        """The graph under the workspace's notes on the topic `REDRAWN`."""
+        values = {noun: notes.get(redrawn_name(picture, noun)) for noun in self.found}
+        redrawn = {noun: Sighting.model_validate(value) for noun, value in values.items() if value}
+        return self.model_copy(update={"redrawn": redrawn})
+
+    def doubts(self) -> list[str]:
+        """Why a box that was used may be the wrong one."""
+        doubts = []
+        for noun, sighting in self.sightings.items():
+            if sighting.box and sighting.box.score < self.limits.sure_score:
+                doubts.append(f"The {noun}'s box scores only {sighting.box.score:.2f}.")
+            elif self._hinges_on(noun):
+                doubts.append(f"Another box could be the {noun}, and would change the label.")
+        return doubts
+
+    def _hinges_on(self, noun: str) -> bool:
+        others = (self.sightings | {noun: Sighting(box=box)} for box in self.sightings[noun].rivals)
+        answers = {judge(self.triple, other, self.size, self.limits).answer for other in others}
+        return bool(answers - {self.verdict.answer})
+
+
+def with_graph(item: Item, graph: BoxGraph) -> Item:
+    """The item with the visual key, findings and evidence of `graph` in place of earlier ones."""
+    verdict = graph.verdict
+    keys = {name: value for name, value in item.keys.items() if name != "visual"}
+    findings = [finding for finding in item.findings if finding.check not in _CHECKS]
+    if graph.proposed is None:
+        findings += _findings(graph, keys.get("dataset", ()))
+        if verdict.answer:
+            keys["visual"] = (verdict.answer,)
+    shown = {"verdict": verdict.model_dump(), "label": next(iter(keys.get("dataset", ())), None)}
+    data = {"spatial": graph.model_dump(mode="json", exclude_defaults=True) | shown}
+    evidence = Evidence(kind="image", title=TITLE, media=item.media, data=data)
+    others = tuple(other for other in item.evidence if "spatial" not in other.data)
+    return item.model_copy(
+        update={"keys": keys, "findings": tuple(findings), "evidence": (evidence, *others)}
+    )
+
+
+def _findings(graph: BoxGraph, label: tuple[str, ...]) -> list[Finding]:
+    """A fault in the boxes comes first, since it is the likelier reason for a disagreement."""
+    verdict = graph.verdict
+    missing = any(sighting.missed for sighting in graph.sightings.values())
+    if verdict.answer is None and not missing:
+        return [Finding(check="box", status="skipped", message=f"No evidence. {verdict.reason}")]
+    findings = []
+    if faults := [f"No evidence. {verdict.reason}"] if missing else graph.doubts():
+        findings.append(
+            Finding(
+                check="box",
+                status="failed",
+                message=" ".join(faults),
+                cause="construction_error",
+                tags=("detector box",),
+                evidence=TITLE,
+            )
+        )
+    if verdict.answer and label and verdict.answer not in label:
+        findings.append(
+            Finding(
+                check="label_vs_geometry",
+                status="failed",
+                message=f"The dataset says {label[0]}, but the boxes say {verdict.answer}. "
+                + verdict.reason,
+                cause="question_defect",
+                tags=("wrong key",),
+                keys=(verdict.answer,),
+                evidence=TITLE,
+            )
+        )
+    return findings

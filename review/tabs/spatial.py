@@ -1,0 +1,57 @@
+"""The Spatial tab, and the calls that a spatial case makes to change a box."""
+
+from typing import Any
+
+import gradio as gr
+from pydantic import BaseModel
+
+from annotations.spatial import spatial_experiments, spatial_report
+from annotations.spatial_boxes import redraw_box, remove_box, restore_box
+from core.spatial.geometry import Corners
+from review.markup import render
+from review.site import Site, Visit, handler
+from review.spatial_report import report_html
+
+
+class _Noun(BaseModel, frozen=True):
+    item: str
+    noun: str
+
+
+class _Drawn(_Noun, frozen=True):
+    corners: Corners
+
+
+def _redraw(visit: Visit, body: dict[str, Any]) -> dict[str, int]:
+    box = _Drawn.model_validate(body)
+    return {"changed": redraw_box(visit.study, box.item, box.noun, box.corners, visit.reviewer)}
+
+
+def _remove(visit: Visit, body: dict[str, Any]) -> dict[str, int]:
+    box = _Noun.model_validate(body)
+    return {"changed": remove_box(visit.study, box.item, box.noun, visit.reviewer)}
+
+
+def _restore(visit: Visit, body: dict[str, Any]) -> dict[str, int]:
+    box = _Noun.model_validate(body)
+    return {"changed": restore_box(visit.study, box.item, box.noun, visit.reviewer)}
+
+
+API = {"spatial/redraw": _redraw, "spatial/remove": _remove, "spatial/restore": _restore}
+
+
+def build(site: Site, tab: gr.Tab) -> None:
+    experiment = gr.Dropdown(label="Experiment", interactive=True, visible=False)
+    report = gr.HTML(padding=False)
+
+    @handler
+    def show(chosen: str | None, request: gr.Request) -> tuple[gr.Dropdown, str]:
+        study = site.visit(request).study
+        names = list(spatial_experiments(study))
+        if not names:
+            return gr.Dropdown(visible=False), render("spatial_empty.html")
+        name = chosen if chosen in names else names[0]
+        choice = gr.Dropdown(choices=names, value=name, visible=len(names) > 1)
+        return choice, report_html(spatial_report(study, name))
+
+    gr.on([tab.select, experiment.input], show, experiment, [experiment, report])
