@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from core.geosketch import plane
 from core.geosketch.actions import parse_action
@@ -40,6 +40,13 @@ class Step:
     made: tuple[str, ...] = ()
     tried: Tried = field(default_factory=Tried)
 
+    def to_json(self) -> dict[str, Any]:
+        kept = ("id", "action", "proposer", "status", "instruction", "message")
+        return {name: getattr(self, name) for name in kept} | {
+            "checks": [check.model_dump() | {"gap": check.gap} for check in self.checks],
+            "made": {name: self.graph.positions()[name] for name in self.made},
+        }
+
 
 @dataclass(frozen=True)
 class Result:
@@ -69,6 +76,14 @@ class Result:
         return " ".join(step.instruction for step in self.steps if step.instruction)
 
 
+def numbered(actions: list[Any]) -> list[Any]:
+    """The actions, with an id for each that has none."""
+    return [
+        {"id": f"a{number}", **action} if isinstance(action, dict) else action
+        for number, action in enumerate(actions, 1)
+    ]
+
+
 def execute(graph: Graph, actions: Sequence[object], proposer: str = "user") -> Result:
     """Run actions, given as their JSON, up to the first that is refused."""
     steps: list[Step] = []
@@ -81,6 +96,11 @@ def execute(graph: Graph, actions: Sequence[object], proposer: str = "user") -> 
         else:
             steps.append(_run(clone, action, name, proposer, [step.id for step in steps]))
     return Result(graph, tuple(steps))
+
+
+def unreadable(graph: Graph, text: str, proposer: str, message: str) -> Result:
+    """The refusal of a text that holds no program."""
+    return Result(graph, (Step("text", text[:500], proposer, "refused", graph, message=message),))
 
 
 def _run(graph: Graph, action: object, name: str, proposer: str, earlier: list[str]) -> Step:

@@ -1,0 +1,1 @@
+"""One scene for each construction, and the pictures made from it."""

@@ -1,0 +1,65 @@
+"""A scene as SVG and as PNG, alone, over its picture, or beside it."""
+
+import base64
+import io
+
+import svgwrite
+from PIL import Image
+
+from core.errors import RegradeError
+from core.geosketch.drawing.shapes import Scene
+
+MAX_SIDE = 2048
+"""A canvas that a far point has grown beyond this, and beyond its picture, is scaled down."""
+
+
+def to_svg(scene: Scene, picture: Image.Image | None = None) -> str:
+    """The picture is embedded: cairosvg would leave a linked one blank."""
+    left, top, right, bottom = scene.box
+    width, height = right - left, bottom - top
+    shrink = min(1.0, max(MAX_SIDE, 1.5 * max(scene.frame or (0,))) / max(width, height))
+    size = (max(1, round(width * shrink)), max(1, round(height * shrink)))
+    drawing = svgwrite.Drawing(size=size, viewBox=f"{left} {top} {width} {height}", debug=False)
+    paper = picture.convert("RGB").getpixel((0, 0)) if scene.frame and picture else None
+    fill = "rgb({},{},{})".format(*paper) if isinstance(paper, tuple) else "white"
+    drawing.add(drawing.rect((left - 1, top - 1), (width + 2, height + 2), fill=fill))
+    if scene.frame and picture:
+        address = f"data:image/png;base64,{base64.b64encode(png_bytes(picture)).decode()}"
+        drawing.add(drawing.image(address, (0, 0), scene.frame))
+    for shape in scene.shapes:
+        tag, attributes = scene.element(shape)
+        if tag == "path":
+            element = drawing.path(attributes.pop("d"))
+        else:
+            text = "".join(letter for letter in shape.text if letter.isprintable())
+            element = drawing.text(text) if tag == "text" else drawing.circle()
+        element.attribs.update(attributes)
+        drawing.add(element)
+    return str(drawing.tostring())
+
+
+def to_image(scene: Scene, picture: Image.Image | None = None) -> Image.Image:
+    try:
+        import cairosvg
+    except OSError as error:
+        raise RegradeError(
+            "Drawing a sketch needs the Cairo library. Install libcairo2 (Debian) or cairo (brew)."
+        ) from error
+    data = cairosvg.svg2png(to_svg(scene, picture).encode())
+    return Image.open(io.BytesIO(data)).convert("RGB")
+
+
+def side_by_side(*images: Image.Image, gap: int = 24) -> Image.Image:
+    """Pictures in a row, unscaled and centred."""
+    size = (sum(image.width + gap for image in images) - gap, max(image.height for image in images))
+    sheet, left = Image.new("RGB", size, "white"), 0
+    for image in images:
+        sheet.paste(image, (left, (sheet.height - image.height) // 2))
+        left += image.width + gap
+    return sheet
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return buffer.getvalue()

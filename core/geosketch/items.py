@@ -1,0 +1,141 @@
+"""Geometry problems as items, with their eligibility fixed before any model is called."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from core.answers import parse_keys
+from core.gates import with_gates
+from core.geosketch.datasets import Problem, load_problems
+from core.geosketch.datasets.problem import read_bytes
+from core.geosketch.graph import Graph, parse_graph
+from core.geosketch.program import Result, execute
+from core.geosketch.proposers.counterfactual import counterfactual
+from core.geosketch.proposers.rules import propose
+from core.geosketch.settings import Settings, read_settings
+from core.geosketch.validator import validate
+from core.media import MediaStore
+from core.records import Evidence, Finding, Item, Kind
+from core.runs.method import Source
+
+MENDED = "mended_sketches"
+"""The topic of the notes that hold a `Mended`, by item uid."""
+MENDED_LIST = ".mended"
+"""The suffix of a dataset that lists such uids, one a line."""
+
+
+class Mended(BaseModel, frozen=True, extra="forbid"):
+    """A figure and a program that a person has corrected."""
+
+    item: Item
+    graph: dict[str, Any]
+    actions: list[Any]
+    author: str
+
+    def attach(self, item: Item) -> Item:
+        mended = self.model_dump(exclude={"item"})
+        return item.model_copy(update={"context": item.context | {"mended": mended}})
+
+
+def load(source: Source) -> Iterator[Item]:
+    settings = read_settings(source.settings)
+    notes = source.notes(MENDED) if settings.proposer == "mended" else {}
+    mended = {uid: Mended.model_validate(note) for uid, note in notes.items()}
+    if source.path.suffix == MENDED_LIST:
+        uids = read_bytes(source.path, source.root).decode(errors="replace").split()
+        for saved in (mended[uid] for uid in uids if uid in mended):
+            yield saved.attach(saved.item).model_copy(update={"unsupported": None})
+        return
+    for problem in load_problems(source.path, source.root, media=source.media):
+        item = to_item(problem, source.media)
+        if item.uid in mended:
+            item = mended[item.uid].attach(item)
+        yield item.model_copy(
+            update={"unsupported": _ineligible(item, problem, settings, source.seed)}
+        )
+
+
+def to_item(problem: Problem, media: MediaStore) -> Item:
+    item = problem.item or _plain_item(problem, media)
+    context: dict[str, Any] = {}
+    findings: tuple[Finding, ...] = ()
+    if problem.graph:
+        context["graph"] = problem.graph.to_json()
+        findings = _check_figure(problem.graph)
+    if problem.auxiliary_text:
+        context["auxiliary_text"] = problem.auxiliary_text
+    if problem.auxiliary_image:
+        official = media.add_file(problem.auxiliary_image, joined=True)
+        context["auxiliary_image"] = official.model_dump()
+    figure = Evidence(kind="image", title="Figure", media=item.media[:1])
+    return item.model_copy(
+        update={
+            "context": item.context | context,
+            "findings": (*item.findings, *findings),
+            "evidence": item.evidence or ((figure,) if item.media else ()),
+            "provenance": {k: v for k, v in item.provenance.items() if k != "graph"},
+        }
+    )
+
+
+def _plain_item(problem: Problem, media: MediaStore) -> Item:
+    key = problem.key or ""
+    is_number = re.fullmatch(r"-?[\d.]+(/[\d.]+)?°?", key)
+    kind: Kind = "choice" if problem.options else "number" if is_number else "text"
+    pictures = (media.add_file(problem.image),) if problem.image else ()
+    item = Item(
+        id=problem.id,
+        question=problem.text or "Solve the problem in the picture.",
+        kind=kind,
+        options=problem.options,
+        media=pictures,
+        keys={"dataset": parse_keys(key, kind, problem.options) or (key,)} if key else {},
+        tags=problem.tags,
+        cluster=pictures[0].digest[:16] if pictures else None,
+        provenance=problem.provenance,
+    )
+    return with_gates(item)
+
+
+def _check_figure(graph: Graph) -> tuple[Finding, ...]:
+    """Textbook figures are often not to scale, so this suggests no cause."""
+    if not (false := [check for check in validate(graph) if check.status != "passed"]):
+        return ()
+    listed = "; ".join(check.relation for check in false[:3])
+    message = f"Stated, but not so in the drawing: {listed}."
+    return (Finding(check="figure_to_scale", status="failed", message=message),)
+
+
+def fixed_program(question: str, context: Mapping[str, Any], proposer: str) -> Result | None:
+    """The construction of a proposer that calls no model, verified or not."""
+    if proposer == "mended":
+        if not (mended := context.get("mended")):
+            return None
+        return execute(parse_graph(mended["graph"]), mended["actions"], mended["author"])
+    if "graph" not in context:
+        return None
+    best = propose(parse_graph(context["graph"]), question, context.get("auxiliary_text"), limit=1)
+    return best[0].result if best else None
+
+
+def _ineligible(item: Item, problem: Problem, settings: Settings, seed: int) -> str | None:
+    if not any(media.is_image for media in item.media):
+        return problem.reason or "It has no picture."
+    if settings.requires_official and "auxiliary_image" not in item.context:
+        return "It has no official auxiliary image."
+    if settings.proposer == "mended":
+        if "mended" not in item.context:
+            return "Nobody has saved a construction for it in the Sketch tab."
+    elif settings.requires != "picture" and not (problem.graph and problem.complete):
+        return problem.reason or "It has no complete graph."
+    if settings.requires in ("picture", "graph") or settings.proposer == "model":
+        return None
+    if (result := fixed_program(item.question, item.context, settings.proposer)) is None:
+        return "No rule suggests a construction."
+    if result.error:
+        return f"Its construction is refused: {result.error.message}"
+    if settings.requires == "counterfactual" and counterfactual(result, seed) is None:
+        return "No swap of an endpoint gives another valid construction."
+    return None

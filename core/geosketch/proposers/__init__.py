@@ -1,0 +1,1 @@
+"""What suggests constructions: textbook rules, or a model."""

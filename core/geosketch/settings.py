@@ -1,0 +1,45 @@
+"""What a geometry workflow and its arms can set."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from core.errors import RegradeError
+from core.geosketch.graph import explain
+
+
+class Settings(BaseModel, frozen=True, extra="ignore"):
+    """Other keys are the runner's own."""
+
+    requires: Literal["picture", "graph", "sketch", "counterfactual"] = "graph"
+    """What a problem needs to be eligible. Each includes those before it."""
+    requires_official: bool = False
+    proposer: Literal["model", "rules", "mended"] = "model"
+    view: Literal["original", "redraw", "sketch", "counterfactual", "official"] = "sketch"
+    """The one picture that the model answers from."""
+    describe: bool = False
+    """Whether the prompt gives the construction in words."""
+    graph_json: bool = False
+    preparation_calls: int = Field(default=2, ge=0, le=10)
+    """Every arm makes this many calls before it answers: proposals first, analysis for the rest."""
+    decision: Literal["plain", "json"] = "plain"
+    """With `json` the last analysis is turned into an AnswerDecision, without the picture."""
+    closed: bool = True
+    max_actions: int = Field(default=3, ge=1, le=20)
+    propose_tokens: int = Field(default=400, ge=1)
+    analysis_tokens: int = Field(default=400, ge=1)
+    answer_tokens: int = Field(default=400, ge=1)
+
+    @property
+    def needs_program(self) -> bool:
+        return self.describe or self.graph_json or self.view in ("sketch", "counterfactual")
+
+
+def read_settings(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(dict(values))
+    except ValidationError as error:
+        raise RegradeError(
+            f"The workflow's setting {explain(error)}. Mend it in the file or with --set."
+        ) from error

@@ -1,0 +1,25 @@
+name: verified-scratchpad
+version: 1
+description: The model proposes a construction, repairs it if refused, and answers from the sketch.
+track: geometry
+settings:
+  requires: graph
+  proposer: model
+  view: sketch
+  describe: true
+  graph_json: false
+  # Every arm makes this many calls before it answers: proposals first, then analysis.
+  preparation_calls: 2
+  max_actions: 3
+  closed: true
+  propose_tokens: 1024
+  analysis_tokens: 1024
+  answer_tokens: 1024
+templates:
+  propose: geometry/propose.j2
+  analysis: geometry/analysis.j2
+  answer: geometry/answer.j2
+arms:
+  scratchpad:
+    description: The verified sketch, with the construction in words.
+    method: solve
