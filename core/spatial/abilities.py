@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel
 
-from core.spatial.scores import Rate, Reply, tally
-from core.stats import Estimate, paired_bootstrap
+from core.spatial.scores import ALPHA, Rate, Reply, tally
+from core.stats import Estimate, paired_bootstrap, resampled_sums
 
 SENTENCE_PROMPTS = ("baseline", "cot")
 GRAPH_PROMPTS = ("srg_text", "srg_json")
@@ -61,7 +62,7 @@ def _best_prompt(name: str, basis: str, replies: Sequence[Reply], way_out: str) 
     if not by_prompt:
         return Ability(name=name, basis=basis, status="not measured", reading=way_out)
     best = max(by_prompt, key=lambda prompt: fmean(map(_is_right, by_prompt[prompt])))
-    status, reading = _against_constant(by_prompt[best])
+    status, reading = _against_constant(by_prompt[best], tries=len(by_prompt))
     return Ability(
         name=name,
         basis=basis,
@@ -92,15 +93,22 @@ def _following(replies: Sequence[Reply]) -> Ability:
     return Ability(name=name, basis=basis, status=status, reading=reading, score=score)
 
 
-def _against_constant(replies: Sequence[Reply]) -> tuple[Status, str]:
-    """An ability is shown if the whole interval of its lead over a constant answer is positive."""
+def _against_constant(replies: Sequence[Reply], tries: int = 1) -> tuple[Status, str]:
+    """An ability is shown if the whole interval of its lead over a constant answer is positive.
+
+    The interval is widened (Bonferroni) for replies that were picked as the best of `tries`.
+    """
     clusters, counts = [reply.cluster for reply in replies], tally(replies, "either")
     if counts.one_sided:
         return "not measured", f"Every key is {counts.constant_answer}. Add rows of both kinds."
     if len(set(clusters)) < MIN_PICTURES:
         return "not measured", f"Too few pictures to tell; it takes {MIN_PICTURES}."
     gains = [_is_right(r) - (r.key("either") == counts.constant_answer) for r in replies]
-    gain = paired_bootstrap(gains, clusters)
+    _, picture = np.unique(clusters, return_inverse=True)
+    draws = resampled_sums(np.column_stack([np.bincount(picture, gains), np.bincount(picture)]))
+    tail = ALPHA / 2 / tries
+    low, high = np.quantile(draws[:, 0] / draws[:, 1], [tail, 1 - tail])
+    gain = Estimate(fmean(gains), float(low), float(high))
     reading = (
         f"Against always saying {counts.constant_answer} ({counts.constant.value:.1%}): "
         f"{_points(gain)}."

@@ -126,7 +126,7 @@ def _task_item(base: Item, caption: str, triple: Triple, task: Task) -> Item:
     context: dict[str, Any]
     claim = ", ".join(task.triple.as_list())
     if task.name in CONFLICT_TASKS:
-        question = f"Does the graph ({claim}) conflict with the caption “{caption}”?"
+        question = f"Does the graph ({claim}) conflict with this caption? “{caption}”"
         context = {
             "caption": caption,
             "graph": triple.model_dump(),
@@ -137,7 +137,7 @@ def _task_item(base: Item, caption: str, triple: Triple, task: Task) -> Item:
         context = {"graph": task.triple.model_dump()}
     else:
         statement = caption if task.name == "original" else task.triple.sentence
-        question = f"Does the picture support “{statement}”?"
+        question = f"Is this true of the picture? “{statement}”"
         context = {"caption": statement, "graph": task.triple.model_dump()}
     return base.model_copy(
         update={

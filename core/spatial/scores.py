@@ -7,12 +7,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from core.stats import mcnemar, wilson
+from core.stats import fisher_test, wilson
 
 Reference = Literal["dataset", "visual", "either"]
 Bias = Literal["yes-bias", "no-bias"]
 MIN_LEAN = 0.10
-"""How far the yes-rate must lie from the keys' to be called a bias."""
+"""How far from a half the yes-rate on evenly split keys must lie to be called a bias."""
 ALPHA = 0.05
 
 
@@ -77,12 +77,16 @@ class Tally(BaseModel, frozen=True):
 
 
 def bias(tp: int, tn: int, fp: int, fn: int) -> Bias | None:
-    """A lean to one answer. It takes keys of both kinds to see one."""
-    # The yes-rate and the keys' share of yes differ by (fp - fn) / total, which McNemar tests.
-    large = abs(fp - fn) >= MIN_LEAN * (tp + tn + fp + fn)
-    if tp + fn and tn + fp and large and mcnemar(fp, fn) < ALPHA:
-        return "yes-bias" if fp > fn else "no-bias"
-    return None
+    """A lean to one answer: far more errors on one kind of key than on the other.
+
+    Both kinds count equally, so a coin toss has no bias even where most keys are no.
+    """
+    if not (tp + fn and tn + fp):
+        return None
+    lean = (fp / (tn + fp) - fn / (tp + fn)) / 2
+    if round(abs(lean), 9) < MIN_LEAN or fisher_test(fp, tn + fp, fn, tp + fn) >= ALPHA:
+        return None
+    return "yes-bias" if lean > 0 else "no-bias"
 
 
 def tally(replies: Iterable[Reply], reference: Reference) -> Tally:

@@ -41,8 +41,11 @@ API = {"spatial/redraw": _redraw, "spatial/remove": _remove, "spatial/restore": 
 
 
 def build(site: Site, tab: gr.Tab) -> None:
-    experiment = gr.Dropdown(label="Experiment", interactive=True, visible=False)
-    report = gr.HTML(padding=False)
+    with gr.Row():
+        experiment = gr.Dropdown(
+            [], label="Experiment", interactive=True, visible=False, scale=0, min_width=420
+        )
+    report = gr.HTML(apply_default_css=False)
 
     @handler
     def show(chosen: str | None, request: gr.Request) -> tuple[gr.Dropdown, str]:
@@ -54,4 +57,10 @@ def build(site: Site, tab: gr.Tab) -> None:
         choice = gr.Dropdown(choices=names, value=name, visible=len(names) > 1)
         return choice, report_html(spatial_report(study, name))
 
-    gr.on([tab.select, experiment.input], show, experiment, [experiment, report])
+    gr.on(
+        [tab.select, experiment.input],
+        show,
+        experiment,
+        [experiment, report],
+        show_progress="hidden",
+    )

@@ -19,13 +19,14 @@ function graphs({ triple, proposed, verdict, label }, nodes) {
   if (proposed) {
     return [
       graph("Caption's graph", nodes, triple.relation, null, "Compare the two graphs. The picture has no bearing on the key."),
-      graph("Proposed graph", nodes, proposed.relation, badge(label === "yes" ? "conflicts" : "agrees"), ""),
+      graph("Proposed graph", nodes, proposed.relation, badge(label === "yes" ? "conflicts" : "agrees"),
+        label === "yes" ? "The opposite relation." : "The same relation."),
     ];
   }
   const tone = label && verdict.answer && label !== verdict.answer ? "warn" : "";
   return [
     graph("Caption's graph", nodes, triple.relation, badge(label ? `dataset: ${label}` : "no dataset key", tone),
-      label ? "" : "No key follows from the dataset's label, so the boxes decide."),
+      label ? "What the question claims." : "No key follows from the dataset's label, so the boxes decide."),
     graph("Boxes' graph", nodes, verdict.seen,
       verdict.answer ? badge(`visual: ${verdict.answer}`, tone) : badge("no evidence", "construction_error"), verdict.reason),
   ];
@@ -85,7 +86,7 @@ export default (evidence, context) => {
     picture.toggleAttribute("data-drawing", drawing !== null);
     picture.dataset.role = drawing?.role ?? "";
     show(tools,
-      h("button.rg-btn", { "aria-pressed": boxesShown, onclick: toggle }, h("span", null, "Boxes"), keycap("x")),
+      h("button.rg-btn", { "aria-pressed": boxesShown, onclick: toggle }, h("span", null, "Boxes"), keycap("X")),
       distinct.map((node, index) => h("div", { "data-role": node.role },
         h("button.rg-btn", { "aria-pressed": node === drawing, title: `Redraw the ${node.noun}`, onclick: () => arm(node) },
           h("span", null, `${node.box ? "Redraw" : "Draw"} ${node.noun}`), keycap(REDRAW_KEYS[index])),

@@ -1,5 +1,6 @@
 import pytest
 
+from benchmarks.spatial_geometry import agreement
 from core.spatial.geometry import Box, Sighting, Thresholds, choose_box, judge
 from core.spatial.relations import Triple
 
@@ -70,3 +71,10 @@ def test_boxes_cannot_tell_two_of_one_noun_apart():
     triple = Triple(subject="cat", relation="near", object="cat")
 
     assert judge(triple, {"cat": chosen(((0, 0, 9, 9), 1))}, SIZE, Thresholds()).answer is None
+
+
+def test_geometry_agrees_with_104_of_146_vsr_labels_on_coco_boxes(datasets):
+    counts = agreement(datasets / "vsr" / "val_boxes", Thresholds(max_cover=1))
+
+    assert sum(count for (_, agrees), count in counts.items() if agrees) == 104
+    assert counts.total() == 146
