@@ -16,6 +16,7 @@ from core.runs.method import Source
 from core.runs.options import RunOptions
 from core.runs.protocol import Acceptance, take_part
 from core.runs.runner import Plan, needs_retry
+from core.runs.samples import find_dataset
 from core.runs.workflow import Arm, Workflow
 
 TOPIC = "frozen_items"
@@ -51,7 +52,7 @@ def freeze(
     runs = [_describe(options, workflow, arm, names) for arm in workflow.arms]
     earlier = _earlier_runs(workspace, name, runs)
     source = Source(
-        options.dataset,
+        find_dataset(options.dataset, workspace.cache_dir),
         workspace.media,
         workspace.cache_dir,
         workflow.settings,
@@ -182,8 +183,6 @@ def _load(
     workflow: Workflow, source: Source, options: RunOptions, tick: Callable[[int], None]
 ) -> dict[str, Item]:
     """The items by uid. A split is drawn from the whole dataset, before any limit."""
-    if not options.dataset.exists():
-        raise RegradeError(f"{options.dataset}: no such file or folder. Check --dataset.")
     loaded: dict[str, Item] = {}
     limit = None if options.split else options.limit
     for item in itertools.islice(workflow.track.load(source), limit):

@@ -15,7 +15,8 @@ from core.models.base import Model
 from core.models.registry import cache_identity, open_model, parse_spec
 from core.records import Attempt, Outcome, Record
 from core.runs.caller import Caller
-from core.runs.options import RunOptions
+from core.runs.cluster import ClusterModel
+from core.runs.options import RunOptions, parse_options
 from core.runs.progress import Beacon, Progress
 from core.runs.runner import Runner, Slot
 from core.runs.workflow import load_workflow
@@ -44,7 +45,7 @@ def run_workflow(
     whose model never answers, writes no record.
     """
     spec = model if isinstance(model, str) else model.spec
-    parsed = RunOptions(workflow=workflow, model=spec, **options)
+    parsed = parse_options(workflow=workflow, model=spec, **options)
     if isinstance(model, str):
         model = _open(workspace, parsed)
     return _Experiment(workspace, parsed, watch).run(model)
@@ -57,8 +58,6 @@ def _open(workspace: Workspace, options: RunOptions) -> Model:
         raise RegradeError("A cost cap needs prices. Add --input-price and --output-price.")
     if options.ray_workers is None:
         return open_model(options.model, workspace.media, settings)
-    from core.runs.cluster import ClusterModel
-
     return ClusterModel(options.model, workspace.media, settings, options.ray_workers)
 
 
@@ -107,16 +106,20 @@ class _Experiment:
     async def _execute(self, frozen: Frozen, model: Model) -> None:
         options = self._options
         self._begin(frozen)
+        concurrency = options.calls_at_once
+        if isinstance(model, ClusterModel) and self._progress.done < self._progress.total:
+            replicas = model.start()
+            concurrency = options.concurrency or concurrency * replicas
         caller = Caller(
             model,
             cache_identity(options.model, options.model_settings),
             self._workspace.cache_dir,
-            concurrency=options.calls_at_once,
+            concurrency=concurrency,
             max_calls=options.max_calls,
             max_cost=options.max_cost,
         )
         runner = Runner(frozen.plan, caller, self._receive)
-        work = asyncio.create_task(runner.run(options.calls_at_once))
+        work = asyncio.create_task(runner.run(concurrency))
         ended = False
         try:
             while not work.done() and not self._beacon.stop_requested():

@@ -12,7 +12,6 @@ from cli.options import (
     emit,
     open_workspace,
 )
-from core.errors import RegradeError
 
 app = typer.Typer()
 Option = typer.Option
@@ -21,7 +20,7 @@ Option = typer.Option
 @app.command()
 def run(
     workflow: Annotated[str, typer.Argument(help="See `regrade workflows`; or a YAML file.")],
-    dataset: Annotated[Path, Option(help="The questions: a file or a folder.")],
+    dataset: Annotated[Path, Option(help="A file, a folder, or the built-in `shapes`.")],
     model: Annotated[str, Option(help="hf:NAME_OR_FOLDER or openai:NAME.")],
     name: Annotated[str | None, Option(help="Default: DATASET-WORKFLOW-MODEL.")] = None,
     limit: Annotated[int | None, Option(help="Only the first N items.")] = None,
@@ -70,8 +69,6 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run a workflow on a dataset with a model. The same command resumes it."""
-    from pydantic import ValidationError
-
     from annotations.experiments import INTERRUPTED, run_workflow
     from cli.run_output import ProgressBar, summary_json, summary_text
     from core.runs.workflow import parse_assignments
@@ -93,35 +90,28 @@ def run(
         model_settings["api_key_env"] = api_key_env
     rule = {"min_utility_gain": min_utility_gain, "max_invalid_rate": max_invalid_rate}
     part = {"part": split, "seed": split_seed, "confirm_share": confirm_share}
-    try:
-        with open_workspace(workspace) as opened, ProgressBar() as bar:
-            result = run_workflow(
-                opened,
-                workflow,
-                model=model,
-                watch=bar.show,
-                dataset=dataset,
-                name=name,
-                arms=[arm.strip() for given in arms or () for arm in given.split(",")],
-                settings=parse_assignments(settings or (), "--set"),
-                model_settings=model_settings,
-                limit=limit,
-                repeats=repeats,
-                seed=seed,
-                concurrency=concurrency,
-                max_calls=max_calls,
-                max_cost=max_cost,
-                split=None if split is None else part,
-                acceptance={key: value for key, value in rule.items() if value is not None},
-                force=force,
-                ray_workers=ray_workers if ray or ray_workers else None,
-            )
-    except ValidationError as error:
-        if error.title not in ("RunOptions", "Acceptance"):
-            raise
-        fault = error.errors()[0]
-        flag = str(fault["loc"][-1]).replace("part", "split").replace("_", "-")
-        raise RegradeError(f"--{flag}: {fault['msg']}. See `regrade run --help`.") from error
+    with open_workspace(workspace) as opened, ProgressBar() as bar:
+        result = run_workflow(
+            opened,
+            workflow,
+            model=model,
+            watch=bar.show,
+            dataset=dataset,
+            name=name,
+            arms=[arm.strip() for given in arms or () for arm in given.split(",")],
+            settings=parse_assignments(settings or (), "--set"),
+            model_settings=model_settings,
+            limit=limit,
+            repeats=repeats,
+            seed=seed,
+            concurrency=concurrency,
+            max_calls=max_calls,
+            max_cost=max_cost,
+            split=None if split is None else part,
+            acceptance={key: value for key, value in rule.items() if value is not None},
+            force=force,
+            ray_workers=ray_workers if ray or ray_workers else None,
+        )
     emit(summary_json(result), as_json, lambda: summary_text(result))
     if result.message == INTERRUPTED:
         raise typer.Exit(130)

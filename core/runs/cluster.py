@@ -6,6 +6,7 @@ shared disk, and a lost worker costs only its calls in flight.
 
 import asyncio
 import logging
+import math
 import os
 import shutil
 import tempfile
@@ -13,9 +14,11 @@ import weakref
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from pydantic import SecretStr
 
+from core.about import ROOT
 from core.errors import RegradeError, require_extra
 from core.files import whole_file
 from core.media import MediaStore
@@ -56,11 +59,15 @@ class Replica:
 
 
 class ClusterModel:
-    """Joins the cluster at `RAY_ADDRESS` or on this machine, else starts one, at the first call."""
+    """At the first call, joins the cluster at `RAY_ADDRESS`, else starts a private one."""
 
     def __init__(self, spec: str, media: MediaStore, settings: ModelSettings, workers: int) -> None:
         """With 0 `workers`, there is one for each GPU, or without GPUs for each node."""
         require_extra("ray", "--ray", "ray")
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        if not os.environ.get("RAY_ADDRESS"):
+            # Despite its name, this keeps a private cluster on loopback on every system.
+            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         import ray
 
         self.spec = public_spec(spec)
@@ -72,7 +79,7 @@ class ClusterModel:
         self._worker_spec = spec
         self._settings = _portable(settings, media, spec)
         self._wanted = workers
-        self._owns_cluster = False
+        self._connected = False
         self._pictures: OrderedDict[tuple[Media, ...], int] = OrderedDict()
         self._busy: list[int] = []
         self.replicas: list[Any] = []
@@ -95,15 +102,17 @@ class ClusterModel:
         if settings.requests_per_minute:
             rate = settings.requests_per_minute / count
             settings = settings.model_copy(update={"requests_per_minute": rate})
+        variables = {
+            "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(threads)),
+            "PYTHONPATH": str(ROOT),
+        }
         actor = ray.remote(Replica).options(
             num_cpus=0,
-            num_gpus=1 / -(-count // gpus) if gpus else 0,
+            num_gpus=math.floor(1000 / math.ceil(count / gpus)) / 1000 if gpus else 0,
             max_restarts=-1,
             max_task_retries=WORKER_LOSSES - 1,
             scheduling_strategy="SPREAD",
-            runtime_env={
-                "env_vars": {"OMP_NUM_THREADS": os.getenv("OMP_NUM_THREADS", f"{threads}")}
-            },
+            runtime_env={"env_vars": variables},
         )
         self.replicas = [actor.remote(self._worker_spec, settings) for _ in range(count)]
         self._busy = [0] * count
@@ -138,25 +147,27 @@ class ClusterModel:
                 self._ray.kill(replica)
             await asyncio.gather(*closing, return_exceptions=True)
             self.replicas = []
-        if self._owns_cluster:
+        if self._connected:
             self._ray.shutdown()
-            self._owns_cluster = False
+            self._connected = False
 
     def _join(self) -> None:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        if self._backend == "hf" and not os.environ.get("RAY_ADDRESS"):
-            hub.fetch(parse_spec(self._worker_spec)[1])
-        try:
-            self._ray.init(
-                include_dashboard=False,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-            )
-        except ConnectionError as error:
-            raise RegradeError(
-                f"The Ray cluster cannot be reached ({error}). Check RAY_ADDRESS, or unset it."
-            ) from error
-        self._owns_cluster = True
+        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
+        if os.environ.get("RAY_ADDRESS"):
+            try:
+                self._ray.init(**quiet)
+            except (ConnectionError, ValueError) as error:
+                raise RegradeError(
+                    f"The Ray cluster cannot be reached ({error}). Check RAY_ADDRESS, or unset it."
+                ) from error
+        else:
+            if self._backend == "hf":
+                hub.fetch(parse_spec(self._worker_spec)[1])
+            # Even without a dashboard, Ray's API server starts, only to gather usage statistics,
+            # and asks cloud metadata services where it is running, though they are switched off.
+            with mock.patch("ray._private.node.Node.start_api_server"):
+                self._ray.init("local", include_dashboard=False, **quiet)
+        self._connected = True
 
     def _route(self, request: Request) -> int:
         """The idlest replica; but a local model's pictures go where their prefix is cached."""

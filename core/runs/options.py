@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from core.errors import RegradeError
 from core.models.settings import ModelSettings
-from core.runs.protocol import Split
+from core.runs.protocol import Acceptance, Split
 
 LOCAL_CONCURRENCY = 16
 SERVER_CONCURRENCY = 8
@@ -56,3 +56,16 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
         if self.split:
             parts.append(self.split.part)
         return re.sub(r"[^\w.]+", "-", "-".join(parts)).strip("-").lower()
+
+
+def parse_options(**values: Any) -> RunOptions:
+    """A bad value is refused by its flag's name, and is not quoted, since it may be a key."""
+    try:
+        options = RunOptions(**values)
+        Acceptance(**options.acceptance)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = str(fault["loc"][-1])
+        flag = "split" if field == "part" else field.replace("_", "-")
+        raise RegradeError(f"--{flag}: {fault['msg']}. See `regrade run --help`.") from None
+    return options

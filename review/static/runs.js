@@ -1,0 +1,70 @@
+/** The Runs tab's list: asks the server again for as long as the tab is in view. */
+import { Refusal, call } from "./api.js";
+import { h } from "./dom.js";
+
+const LIVE_MS = 700;
+const IDLE_MS = 1500;
+
+export function mount(element) {
+  const page = element.querySelector(".rg-runs");
+  const cancelling = new Set();
+  let painted = null;
+  let pressed = false;
+
+  function complain(error) {
+    const text = error instanceof Refusal ? error.message : "The server does not answer.";
+    page.querySelector(":scope > [role=alert]")?.remove();
+    page.prepend(h("p.rg-notice", { "data-tone": "bad", role: "alert" }, text));
+    painted = null;
+  }
+
+  function markCancelling() {
+    const buttons = [...page.querySelectorAll("[data-cancel]")];
+    for (const name of cancelling) {
+      const button = buttons.find(({ dataset }) => dataset.cancel === name);
+      if (button) Object.assign(button, { disabled: true, textContent: "Cancelling…" });
+      else cancelling.delete(name);
+    }
+  }
+
+  function paint(html) {
+    // Replacing a button between press and release would swallow the click.
+    if (html === painted || pressed) return;
+    const controls = () => [...page.querySelectorAll("a, button")];
+    const focused = controls().indexOf(document.activeElement);
+    page.innerHTML = painted = html;
+    controls()[focused]?.focus({ preventScroll: true });
+    markCancelling();
+  }
+
+  async function poll() {
+    let wait = IDLE_MS;
+    if (document.hidden || page.offsetWidth === 0) wait = 200;
+    else {
+      try {
+        const { html, live } = await call("runs/list");
+        paint(html);
+        if (live) wait = LIVE_MS;
+      } catch (error) {
+        complain(error);
+      }
+    }
+    if (page.isConnected) setTimeout(poll, wait);
+  }
+
+  page.addEventListener("pointerdown", () => (pressed = true));
+  for (const end of ["pointerup", "pointercancel", "contextmenu"]) {
+    addEventListener(end, () => setTimeout(() => (pressed = false)));
+  }
+  page.addEventListener("click", ({ target }) => {
+    const name = target.dataset?.cancel;
+    if (name === undefined) return;
+    cancelling.add(name);
+    markCancelling();
+    call("runs/cancel", { name }).catch((error) => {
+      cancelling.delete(name);
+      complain(error);
+    });
+  });
+  poll();
+}
