@@ -144,12 +144,16 @@ def funnel(found: Iterable[Entry]) -> list[Stage]:
     return stages
 
 
-def _require(workspace: Workspace, id: str, uid: str) -> Entry:
-    """The question that a reviewer has on screen, unless it has since been changed."""
+def question(workspace: Workspace, id: str) -> Entry:
     stored = workspace.notes(TOPIC).get(id)
     if not stored or not (entry := Entry.model_validate(stored)).drafts:
         raise RegradeError(f"There is no generated question {id!r}. Reload the page.")
-    if entry.item.uid != uid:
+    return entry
+
+
+def _require(workspace: Workspace, id: str, uid: str) -> Entry:
+    """The question that a reviewer has on screen, unless it has since been changed."""
+    if (entry := question(workspace, id)).item.uid != uid:
         raise RegradeError(f"Question {id} has been edited meanwhile. Reload it and try again.")
     return entry
 
@@ -166,29 +170,40 @@ def decide(study: Study, id: str, uid: str, decision: Decision | None, reviewer:
     A decision is also a label on the item, so a rejected question leaves every corrected score.
     """
     with study.lock:
-        entry = _require(study.workspace, id, uid)
-        labels = []
-        if earlier := study.book.by_uuid.get(entry.label or ""):
-            labels.append(_label(entry.item, earlier.reviewer, cause="unsure", undoes=entry.label))
-        if decision:
-            cause = "no_fault" if decision == "accepted" else "question_defect"
-            labels.append(_label(entry.item, reviewer, cause=cause))
-        changes = {"decision": decision, "reviewer": reviewer if decision else ""}
-        changes["label"] = labels[-1].uuid if decision else None
-        save(study.workspace, entry.model_copy(update=changes), labels=labels)
-        study.refresh()
+        _record(study, _require(study.workspace, id, uid), decision, reviewer)
+
+
+def _record(study: Study, entry: Entry, decision: Decision | None, reviewer: str) -> None:
+    """Save a decision with its label, and withdraw the label of the decision before it."""
+    item, labels = entry.item, []
+    earlier = study.book.by_uuid.get(entry.label or "")
+    if earlier and earlier.item == item.uid:
+        labels.append(_label(item, earlier.reviewer, cause="unsure", undoes=earlier.uuid))
+    # With only its key edited it is the same item, and the runs on it must be scored again.
+    rekeyed = any(d.uid == item.uid and d.accepted != item.accepted for d in entry.drafts)
+    if decision == "rejected":
+        labels.append(_label(item, reviewer, cause="question_defect"))
+    elif rekeyed:
+        fields = {"tags": ("wrong key",), "keys": item.accepted}
+        labels.append(_label(item, reviewer, cause="question_defect", **fields))
+    elif decision:
+        labels.append(_label(item, reviewer, cause="no_fault"))
+    standing = next((label.uuid for label in labels if not label.undoes), None)
+    changes = {"decision": decision, "reviewer": reviewer if decision else "", "label": standing}
+    save(study.workspace, entry.model_copy(update=changes), labels=labels)
+    study.refresh()
 
 
 def edit(
-    study: Study, id: str, uid: str, question: str, options: Sequence[str], key: str, reviewer: str
+    study: Study, id: str, uid: str, stem: str, options: Sequence[str], key: str, reviewer: str
 ) -> None:
     """Replace a question with a person's version, which is accepted if it passes the gates."""
     with study.lock:
         entry = _require(study.workspace, id, uid)
-        old, question = entry.item, question.strip()
-        if not question or len(options) > len(LETTERS):
+        old, stem = entry.item, stem.strip()
+        if not stem or len(options) > len(LETTERS):
             raise RegradeError(f"A question needs a stem and at most {len(LETTERS)} options.")
-        changes = {"question": question, "options": tuple(map(str.strip, options))}
+        changes = {"question": stem, "options": tuple(map(str.strip, options))}
         new = old.model_copy(update=changes | {"keys": {"dataset": (key,)}})
         tree = Trees(study.workspace.notes).require(entry.video_id)
         findings = Examiner(None).gates(new, tree_material(new, tree))
@@ -204,17 +219,8 @@ def edit(
                 "parent": old.parent if new.uid == old.uid else old.uid,
             }
         )
-        # With only its key changed it is the same item, and the runs on it must be scored again.
-        rekeyed = new.uid == old.uid and new.accepted != old.accepted
-        label = (
-            _label(new, reviewer, cause="question_defect", tags=("wrong key",), keys=(key,))
-            if rekeyed
-            else _label(new, reviewer, cause="no_fault")
-        )
-        decided = {"decision": "accepted", "reviewer": reviewer, "label": label.uuid}
-        edited = entry.model_copy(update={"drafts": (*entry.drafts, new), **decided})
-        save(study.workspace, edited, labels=[label])
-        study.refresh()
+        edited = entry.model_copy(update={"drafts": (*entry.drafts, new)})
+        _record(study, edited, "accepted", reviewer)
 
 
 def apply_agent_runs(workspace: Workspace, names: Sequence[str]) -> list[Entry]:

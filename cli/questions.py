@@ -1,7 +1,6 @@
 """`regrade questions …` and `regrade calibrate`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -32,16 +31,20 @@ BaseUrl = Annotated[str | None, typer.Option(help="The server for openai: models
 Videos = Annotated[list[str] | None, typer.Option("--video", help="A video's id; all by default.")]
 
 
-@contextmanager
-def _questions_in(path: Path) -> Iterator[list["Item"]]:
+def _questions_in(path: Path) -> list["Item"]:
     """A file's questions. Its pictures go to a scratch folder, since nothing is imported."""
     import tempfile
 
     from core.media import MediaStore
     from core.readers.datasets import load_dataset
+    from core.readers.source import ReadOptions
+    from core.readers.tables import read_rows
 
+    # In a file without responses, `answer` is the key whatever else stands beside it.
+    first = next(iter(read_rows(path)), ()) if path.is_file() else ()
+    options = ReadOptions(mapping={"answer": "answer"} if "answer" in first else {})
     with tempfile.TemporaryDirectory() as scratch:
-        yield list(load_dataset(path, MediaStore(Path(scratch))))
+        return list(load_dataset(path, MediaStore(Path(scratch)), options=options))
 
 
 def _summary(found: Sequence["Entry"]) -> tuple[dict[str, Any], str]:
@@ -136,7 +139,8 @@ def check(
     from annotations.generation import examine
     from core.models.registry import ModelSettings
 
-    with _questions_in(file) as items, open_workspace(workspace) as opened:
+    items = _questions_in(file)
+    with open_workspace(workspace) as opened:
         checked = examine(
             opened, items, judges or (), frame_judge, ModelSettings(base_url=base_url)
         )
@@ -173,11 +177,7 @@ def audit(
     if file and run:
         raise RegradeError("Give a file or --run, not both.")
     with open_workspace(workspace) as opened:
-        if file:
-            with _questions_in(file) as items:
-                measures = audit_items(opened, items)
-        else:
-            measures = audit_items(opened, question_set(opened, run))
+        measures = audit_items(opened, _questions_in(file) if file else question_set(opened, run))
     rows = [(m.title, m.n, _p(m.p), "FLAG" if m.flagged else "", m.message) for m in measures]
     value = {measure.name: measure.model_dump(exclude={"name"}) for measure in measures}
     emit(value, as_json, lambda: text_table(("measure", "n", "p", "", "finding"), rows))

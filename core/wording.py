@@ -28,7 +28,7 @@ _POINTER = _pattern(
     r"\b(?:at|in|during) (?:this|the current|the given) "
     r"(?:very |exact )?(?:moment|instant|point|time ?stamp|time|interval|period)\b(?! of)",
     r"\b(?:this|the current|the given) (?:part|section|portion) of the (?:video|film|movie|clip)",
-    r"(?:[这這该該此那]|本|当前|當前|目前|上述|给定|給定|所给|所給)(?:一|[个個些张張段幅组組几幾])*的?"
+    r"(?:[这這此那]|(?<![应應])[该該]|(?<![日基课課剧劇根])本|当前|當前|目前|上述|给定|給定|所给|所給)(?:一|[个個些张張段幅组組几幾])*的?"
     r"(?:(?:视频|視頻|影片)(?=片段|[画畫]面|[帧幀]))?"
     r"(?:片段|[帧幀]|[画畫]面|[场場]景|(?:镜头|鏡頭)(?![盖蓋])|[图圖][片像]|截[图圖])",
     r"此[时時刻]|[这這]一刻|[这這]一幕|[上下][图圖]中",

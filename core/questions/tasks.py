@@ -26,6 +26,7 @@ class Template(BaseModel, frozen=True, extra="forbid"):
     stem: str
     ask: str
     answers: str
+    actor: bool = False
 
 
 class Task(BaseModel, frozen=True, extra="forbid"):

@@ -135,6 +135,10 @@ class TemplateWriter:
         if "{subject" in template.stem:
             if not (subject := await self._see(frames[0], _SUBJECT) or ""):
                 return None
+            if template.actor and not set(terms(subject)) & set(
+                terms(" ".join(vocabulary()["actors"]))
+            ):
+                return None
             frames = _frames_showing(subject, slot)
         if len(frames) < min(2, len(slot.nodes)):
             return None

@@ -5,7 +5,8 @@
 # sample:     the source nodes: `nodes` consecutive ones of `level`, or `all` of that level.
 # templates:  for a model too small to write questions. `ask` is put to one frame of each source
 #             node, and the answers make the key. `answers` names the list in vocabulary.yaml that
-#             distractors come from, or is `count`.
+#             distractors come from, or is `count`. With `actor`, the frame's subject must be in
+#             that file's `actors`: a tree is not asked what it is doing.
 action_reasoning:
   group: Action Reasoning
   definition: >-
@@ -16,9 +17,11 @@ action_reasoning:
     - stem: How does what the {subject} is doing change from {first} to {last}?
       ask: What is the {subject} doing?
       answers: actions
+      actor: true
     - stem: How does the mood of the {subject} change from {first} to {last}?
       ask: How does the {subject} feel?
       answers: moods
+      actor: true
 
 action_recognition:
   group: Action Recognition
@@ -27,9 +30,18 @@ action_recognition:
     cards leave out. Appearance alone is not an action.
   sample: {level: 3, nodes: 1}
   templates:
-    - {stem: "At {first}, what is the {subject} doing?", ask: "What is the {subject} doing?", answers: actions}
-    - {stem: "At {first}, what is the {subject} holding?", ask: "What is the {subject} holding?", answers: objects}
-    - {stem: "At {first}, what is the {subject} looking at?", ask: "What is the {subject} looking at?", answers: objects}
+    - stem: At {first}, what is the {subject} doing?
+      ask: What is the {subject} doing?
+      answers: actions
+      actor: true
+    - stem: At {first}, what is the {subject} holding?
+      ask: What is the {subject} holding?
+      answers: objects
+      actor: true
+    - stem: At {first}, what is the {subject} looking at?
+      ask: What is the {subject} looking at?
+      answers: objects
+      actor: true
 
 counting:
   group: Counting Problem
@@ -63,8 +75,18 @@ spatial_reasoning:
     shows and the cards leave out.
   sample: {level: 3, nodes: 1}
   templates:
-    - {stem: "At {first}, what is behind the {subject}?", ask: "What is behind the {subject}?", answers: scenery}
-    - {stem: "At {first}, what is under the {subject}?", ask: "What is under the {subject}?", answers: surfaces}
-    - {stem: "At {first}, what is above the {subject}?", ask: "What is above the {subject}?", answers: scenery}
-    - {stem: "At {first}, what is in front of the {subject}?", ask: "What is in front of the {subject}?", answers: objects}
-    - {stem: "At {first}, what colour is the background behind the {subject}?", ask: "What color is the background?", answers: colours}
+    - stem: At {first}, what is behind the {subject}?
+      ask: What is behind the {subject}?
+      answers: scenery
+    - stem: At {first}, what is under the {subject}?
+      ask: What is under the {subject}?
+      answers: surfaces
+    - stem: At {first}, what is above the {subject}?
+      ask: What is above the {subject}?
+      answers: scenery
+    - stem: At {first}, what is in front of the {subject}?
+      ask: What is in front of the {subject}?
+      answers: objects
+    - stem: At {first}, what colour is the background behind the {subject}?
+      ask: What color is the background?
+      answers: colours

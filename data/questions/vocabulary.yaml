@@ -16,3 +16,10 @@ places: [kitchen, bedroom, office, classroom, shop, factory, garage, hospital, t
   station, street, car park, harbour, beach, desert, forest, meadow, garden, farm, mountain, cave,
   stadium, rooftop, space, underwater]
 colours: [red, orange, yellow, green, blue, purple, pink, brown, black, white]
+
+# Subjects that can act.
+actors: [person, people, man, men, woman, women, boy, girl, child, children, kid, baby, lady, couple,
+  player, worker, soldier, chef, dancer, singer, driver, teacher, doctor, astronaut, character, robot,
+  monster, creature, animal, dog, puppy, cat, kitten, bird, owl, duck, chicken, penguin, rabbit,
+  bunny, squirrel, mouse, horse, cow, sheep, goat, pig, bear, monkey, elephant, lion, tiger, fox,
+  deer, fish, frog, butterfly]

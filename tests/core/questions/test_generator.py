@@ -1,0 +1,87 @@
+import asyncio
+
+import pytest
+
+from core.media import MediaStore
+from core.questions.generator import Examiner, Generator
+from core.questions.material import key_index
+from core.questions.tasks import all_tasks, slots
+from core.questions.writers import ModelWriter, TemplateWriter
+from core.wording import time_anchor
+from tests.core.questions.judging import model, panel, yard
+from tests.scripted import ScriptedModel
+
+
+@pytest.fixture
+def tree(tmp_path):
+    return yard(MediaStore(tmp_path))
+
+
+def write(tree, task, writer=None, judge=None, times=1, **options):
+    writer = writer or TemplateWriter(model(tree), None)
+    generator = Generator(writer, Examiner(panel(judge or model(tree))), None, **options)
+    [slot] = slots(tree, all_tasks()[task], 1, seed=0)
+    return [asyncio.run(generator.write(slot)) for _ in range(times)][-1]
+
+
+@pytest.mark.parametrize("task", all_tasks())
+def test_each_type_gives_an_anchored_question_from_the_frames(tree, task):
+    written = write(tree, task)
+    item = written.drafts[-1]
+    assert written.outcome == "admitted"
+    assert time_anchor(item.question)
+    assert len(set(item.options)) == 4
+    assert item.tags["group"] == all_tasks()[task].group
+    assert item.context == {"video_id": "yard"}
+
+
+def test_counting_spans_two_events_and_a_synopsis_all_scenes(tree):
+    count = write(tree, "counting").drafts[-1]
+    assert count.provenance["source_nodes"] == ["e0", "e1"]
+    assert count.options[key_index(count)] == "4"  # One at 00:15 and three at 00:25.
+    assert write(tree, "information_synopsis").drafts[-1].provenance["source_nodes"] == ["s0", "s1"]
+
+
+def test_asking_for_more_samples_keeps_the_first(tree):
+    task = all_tasks()["spatial_reasoning"]
+    assert slots(tree, task, 9, seed=1)[:2] == slots(tree, task, 2, seed=1)
+
+
+def test_a_rejected_draft_is_rewritten_from_its_findings(tree):
+    def author(request):
+        stem = "At 00:05, what is he holding?"
+        others = '"cup", "hat"' if "are the same" in request.prompt else '"cup", "cup"'
+        return f'Here: {{"question": "{stem}", "key": "rope", "distractors": ["bag", {others}]}}'
+
+    judge = ScriptedModel(
+        lambda r: (
+            "Yes" if r.images and '"rope"' in r.prompt else "A" if "Options:" in r.prompt else "No"
+        )
+    )
+    written = write(tree, "action_recognition", ModelWriter(ScriptedModel(author)), judge)
+    first, second = written.drafts
+    assert written.outcome == "admitted"
+    assert [f.check for f in first.findings if f.status == "failed"] == ["duplicate_options"]
+    assert second.parent == first.uid
+
+
+def test_rewrites_are_bounded_and_the_last_draft_keeps_its_findings(tree):
+    doubter = ScriptedModel(lambda request: "A" if "Options:" in request.prompt else "No")
+    written = write(tree, "spatial_reasoning", judge=doubter, rewrites=1)
+    assert (written.outcome, len(written.drafts)) == ("rejected", 2)
+    assert len({draft.question for draft in written.drafts}) == 2
+    assert "key_check" in [f.check for f in written.drafts[-1].findings if f.status == "failed"]
+
+
+def test_a_crashed_verifier_admits_nothing(tree):
+    broken = ScriptedModel(lambda request: request.call(error="timeout"))
+    assert write(tree, "counting", judge=broken).outcome == "rejected"
+
+
+def test_a_near_duplicate_is_dropped(tree):
+    again = write(tree, "counting", times=2)
+    assert (again.outcome, again.drafts) == ("duplicate", ())
+
+
+def test_a_reply_that_is_no_question_writes_nothing(tree):
+    assert write(tree, "counting", ModelWriter(ScriptedModel("I cannot."))).outcome == "unwritten"
