@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import RegradeError, require_extra
+from core.models import hub
 from core.records import fingerprint
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -25,11 +26,12 @@ _model_lock = threading.Lock()
 
 @functools.cache
 def _load(name: str) -> Any:
-    require_extra("models", "Searching by meaning", "sentence_transformers")
+    require_extra("local", "Searching by meaning", "sentence_transformers")
     from sentence_transformers import SentenceTransformer
 
+    hub.quiet_transformers()
     try:
-        return SentenceTransformer(name)
+        return SentenceTransformer(str(hub.fetch(name)))
     except (OSError, ValueError) as error:
         raise RegradeError(
             f"The embedding model {name!r} cannot be loaded ({str(error).splitlines()[0]}). "
@@ -78,3 +80,8 @@ class Embedder:
         with suppress(sqlite3.Error, OSError), closing(self._connect()) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, row BLOB)")
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+
+
+def open_embedder(cache_dir: Path, name: str | None) -> Embedder | None:
+    """The embedder that a user named. `none` turns searching by meaning off."""
+    return None if name is None or name.lower() == "none" else Embedder(cache_dir, name)

@@ -117,9 +117,10 @@ class Searcher:
                 shared = np.minimum(ends, end) - np.maximum(starts, start)
                 bonus[shared >= np.minimum(ends - starts, end - start) / 2] = _SPAN_BONUS
             return bonus
-        places = (starts + ends) / 2 / (self.tree.duration or 1)
+        length = self.tree.duration or 1
         for part in stated_parts(query):
-            bonus = np.maximum(bonus, _PART_BONUS * _bell(places - part, _PART_WIDTH))
+            nearest = np.clip(part, starts / length, ends / length)
+            bonus = np.maximum(bonus, _PART_BONUS * _bell(nearest - part, _PART_WIDTH))
         return bonus
 
 

@@ -1,6 +1,7 @@
 """Cutting a video into scenes, events and frames at the places where it changes most."""
 
 import bisect
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -102,7 +103,7 @@ def frame_slots(event: Span, fps: float) -> list[Span]:
     start, end = event
     count = max(1, math.floor((end - start) * fps + 0.5))
     edges = [start + (end - start) * at / count for at in range(count + 1)]
-    return list(zip(edges, edges[1:], strict=False))
+    return list(itertools.pairwise(edges))
 
 
 def blank_nodes(video_id: str, scenes: Sequence[Mapping[Span, Sequence[Span]]]) -> dict[str, Node]:

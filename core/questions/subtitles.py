@@ -40,7 +40,9 @@ def read_cues(path: Path, encoding: str | None = None) -> list[Cue]:
 
 def parse_cues(text: str, where: str) -> list[Cue]:
     """The cues in order of time, as plain text. A cue with no words is left out."""
-    lines = re.split(r"\r*\n|\r", text)
+    lines = text.split("\n")
+    if not any(lines[1::2]):  # Line endings that were converted twice.
+        lines = lines[::2]
     timed = [at for at, line in enumerate(lines) if re.match(r"\s*-?\d+:\S*\s*-+>", line)]
     if not timed and not text.lstrip().startswith("WEBVTT"):
         raise RegradeError(

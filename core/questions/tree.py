@@ -1,6 +1,6 @@
 """A video's tree: L1 scenes hold L2 events, which hold L3 frames. Each node has a card."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -31,10 +31,12 @@ def clock_span(span: Span) -> str:
 
 
 def strings_in(value: object) -> Iterator[str]:
-    """The non-empty texts in a JSON value, however deep."""
+    """The non-empty texts and the numbers in a JSON value, however deep."""
     if isinstance(value, str):
         if value.strip():
             yield value.strip()
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield str(value)
     elif isinstance(value, Mapping):
         yield from strings_in(list(value.values()))
     elif isinstance(value, list | tuple):
@@ -112,6 +114,8 @@ class Tree(BaseModel, frozen=True, extra="forbid"):
     """The video, in a form that browsers play."""
     model: str = ""
     """The model that wrote the cards, if Regrade built the tree."""
+    digest: str = ""
+    """SHA-256 of the file that was indexed."""
     extra: dict[str, Any] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -165,6 +169,12 @@ class Tree(BaseModel, frozen=True, extra="forbid"):
 
 def in_time(nodes: Iterable[Node]) -> list[Node]:
     return sorted(nodes, key=lambda node: (node.start, node.end, node.level, node.id))
+
+
+def spread(nodes: Sequence[Node], most: int) -> list[Node]:
+    """Up to `most` nodes: the middle one of each equal part."""
+    count = min(most, len(nodes))
+    return [nodes[(2 * at + 1) * len(nodes) // (2 * count)] for at in range(count)]
 
 
 def tree_note(tree: Tree) -> Note:

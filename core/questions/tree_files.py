@@ -58,6 +58,25 @@ def read_tree(
     return tree_of_captions(video_id, _timed_captions(document, path), str(path))
 
 
+def tree_document(tree: Tree) -> dict[str, Any]:
+    """A tree in the layout of `tree.json`."""
+    nodes = {}
+    for name, node in tree.nodes.items():
+        card = node.card.model_dump(exclude_defaults=True, exclude={"summary", "extra"})
+        nodes[name] = node.extra | {
+            "level": node.level,
+            "time_range": list(node.span),
+            "card": {_SUMMARIES[node.level - 1]: node.card.summary} | card | node.card.extra,
+            "subtitle": node.subtitle,
+            "children_ids": list(node.children),
+        }
+    return tree.extra | {
+        "videoID": tree.video_id,
+        "duration_seconds": tree.duration,
+        "nodes": nodes,
+    }
+
+
 def _stated_tree(document: Mapping[str, Any], video_id: str, path: Path) -> Tree:
     if not isinstance(document["nodes"], dict) or not document["nodes"]:
         raise RegradeError(f"{path}: `nodes` must be an object from each node's id to the node.")
@@ -118,8 +137,7 @@ def _stated_card(card: object) -> Card:
     rest = dict(card)
 
     def take(*names: str) -> list[str]:
-        values = [rest.pop(name, None) for name in names]
-        return list(strings_in([str(v) if isinstance(v, int | float) else v for v in values]))
+        return list(strings_in([rest.pop(name, None) for name in names]))
 
     return Card(
         summary=" ".join(take(*_SUMMARIES)),

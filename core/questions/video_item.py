@@ -49,7 +49,8 @@ def video_evidence(
     marked = {*sources, *seen, *cited}
     pictured = [tree.nodes[name] for name in (*sources, *cited, *seen)]
     frames = [node.frame for node in pictured if node.frame][:_MOST_FRAMES]
-    media = list(dict.fromkeys([*([tree.clip] if tree.clip else []), *frames]))
+    clips = [tree.clip] if tree.clip else [part for part in item.media if not part.is_image]
+    media = list(dict.fromkeys([*clips[:1], *frames]))
     nodes = []
     for level in (1, 2, 3):
         row = tree.level(level)
