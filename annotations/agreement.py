@@ -160,7 +160,7 @@ def _suggested_causes(study: Study, labels: Sequence[Label]) -> dict[str, str]:
         bodies AS (
             SELECT uid, body FROM attempt_records SEMI JOIN wanted USING (uid) WHERE flagged
             UNION ALL SELECT uid, body FROM item_records SEMI JOIN wanted USING (uid))
-        SELECT uid, list_filter(body->'$.findings[*]',
+        SELECT uid, list_filter(json_extract(body, '$.findings[*]'),
             lambda f: (f->>'status') = 'failed' AND (f->>'cause') IS NOT NULL)[1]->>'cause'
         FROM bodies WHERE contains(body, '"cause"')""",
         ",".join({uid for label in labels for uid in (label.subject, label.item)}),

@@ -1,4 +1,4 @@
-"""What a comparison holds, and the conclusion that it supports. docs/comparing.md has the fields."""
+"""What a comparison holds, and the conclusion it supports. docs/comparing.md has the fields."""
 
 from typing import Self
 

@@ -42,7 +42,7 @@ found AS (
 checks AS (
     SELECT item, f->>'check' AS name, min(coalesce(f->>'message', f->>'check')) AS message,
         max((f->'keys')::VARCHAR[]) AS keys,
-        CASE WHEN list_contains($proving, name) THEN {PROOF} ELSE {HINT} END AS weight
+        CASE WHEN list_contains(?, name) THEN {PROOF} ELSE {HINT} END AS weight
     FROM found WHERE (f->>'status') = 'failed' AND (f->>'cause') = 'question_defect'
     GROUP BY item, name),
 flags AS (
@@ -55,8 +55,8 @@ SELECT item, i.id,
         AS score,
     lead.answer, lead.runs, runs, 2 * lead.votes > turnout, messages, flags.keys
 FROM polls FULL JOIN flags USING (item) JOIN item_records i ON i.uid = item
-WHERE score > 0 AND item NOT IN (SELECT unnest(string_split($settled, ',')))
-ORDER BY score DESC, item LIMIT $limit"""
+WHERE score > 0 AND item NOT IN (SELECT unnest(string_split(?, ',')))
+ORDER BY score DESC, length(i.question), i.question, item LIMIT ?"""
 
 
 class Suspect(BaseModel, frozen=True):
@@ -71,11 +71,13 @@ class Suspect(BaseModel, frozen=True):
 
 
 def rank_suspects(study: Study, limit: int | None = 50, *, reviewed: bool = False) -> list[Suspect]:
-    """The suspects, worst first. Items that people have voted on are left out unless `reviewed`."""
+    """The suspects, worst first; of equals, the shorter question, which is quicker to check.
+
+    Items that people have voted on are left out unless `reviewed`.
+    """
     with study.lock:
         settled = "" if reviewed else ",".join(study.book.item_verdicts)
-        values = {"proving": _PROVING_CHECKS, "settled": settled, "limit": limit}
-        rows = study.workspace.database.connection.execute(_RANK, values).fetchall()
+        rows = study.workspace.query(_RANK, _PROVING_CHECKS, settled, limit)
         checks: dict[str, list[str]] = {}
         for check in study.workspace.notes(KEY_CHECKS).values():
             said = "agrees with the key" if check["agrees"] else f"answers {check['answer']}"

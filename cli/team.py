@@ -1,0 +1,205 @@
+"""`regrade agreement`, `regrade suspects` and `regrade second-opinion`."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli.options import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    emit,
+    open_workspace,
+    text_table,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from annotations.agreement import Agreement, Match
+    from annotations.study import Study
+    from core.models.base import Model
+
+app = typer.Typer()
+
+BaseUrlOption = Annotated[str | None, typer.Option(help="openai: as http://HOST:PORT/v1.")]
+KeyOption = Annotated[str, typer.Option(help="openai: the variable with the key.")]
+ConcurrencyOption = Annotated[int, typer.Option(min=1, max=1024, help="Calls at once.")]
+
+
+class Cases(StrEnum):
+    all = "all"
+    labelled = "labelled"
+    sample = "sample"
+    failures = "failures"
+
+
+@app.command()
+def agreement(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
+    """Show how far reviewers agree on causes, and their open disputes."""
+    from annotations.agreement import agreement as measure
+    from annotations.study import Study
+
+    with open_workspace(workspace) as opened:
+        found = measure(Study(opened))
+    emit(found.model_dump(), as_json, lambda: _describe(found))
+
+
+@app.command()
+def suspects(
+    limit: Annotated[int, typer.Option(min=0, max=10**9, help="At most this many items.")] = 50,
+    reviewed: Annotated[
+        bool, typer.Option("--reviewed", help="Keep items that people have voted on.")
+    ] = False,
+    model: Annotated[
+        str | None, typer.Option(help="Have this model check the keys of twice --limit items.")
+    ] = None,
+    base_url: BaseUrlOption = None,
+    api_key_env: KeyOption = "OPENAI_API_KEY",
+    concurrency: ConcurrencyOption = 4,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """List the items most likely to be defective, worst first."""
+    from annotations.study import Study
+    from annotations.suspects import rank_suspects
+
+    with open_workspace(workspace) as opened:
+        study = Study(opened)
+        if model:
+            from annotations.model_review import check_keys, unchecked
+
+            checker = _open(study, model, base_url, api_key_env)
+            leading = rank_suspects(study, 2 * limit, reviewed=reviewed)
+            items = unchecked(study, checker.spec, [suspect.item for suspect in leading])
+            counts = _ask(
+                checker,
+                len(items),
+                lambda step: check_keys(study, checker, items, concurrency, step),
+            )
+            warn(f"Key check: {_counted(counts) or 'nothing new to check'}.")
+        found = rank_suspects(study, limit, reviewed=reviewed)
+    rows = [(one.id, f"{one.score:.2f}", "|".join(one.keys), one.reason) for one in found]
+    emit(
+        [one.model_dump() for one in found],
+        as_json,
+        lambda: (
+            text_table(["id", "score", "likely key", "reason"], rows) if rows else "No suspects."
+        ),
+    )
+
+
+@app.command()
+def second_opinion(
+    run: Annotated[str, typer.Argument(help="A run's or an experiment's name.")],
+    model: Annotated[str, typer.Option(help="hf:NAME_OR_FOLDER or openai:NAME.")],
+    limit: Annotated[int, typer.Option(min=0, max=10**9, help="At most this many new cases.")] = 50,
+    cases: Annotated[
+        Cases, typer.Option(help="all is what people have labelled, then their sample queue.")
+    ] = Cases.all,
+    base_url: BaseUrlOption = None,
+    api_key_env: KeyOption = "OPENAI_API_KEY",
+    concurrency: ConcurrencyOption = 4,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Have a model label a queue. Its labels change no verdict or score."""
+    from annotations.model_review import cases_for, label_cases
+    from annotations.study import Study
+
+    with open_workspace(workspace) as opened:
+        study = Study(opened)
+        reviewer = _open(study, model, base_url, api_key_env)
+        subjects = cases_for(study, run, reviewer.spec, cases.value, limit)
+        causes = _ask(
+            reviewer,
+            len(subjects),
+            lambda step: label_cases(study, reviewer, subjects, concurrency, step),
+        )
+    lost = {name: causes.pop(name, 0) for name in ("failed", "unreadable")}
+    text = f"{reviewer.spec} has no new case to label."
+    if subjects:
+        counts = _counted(causes + Counter(lost))
+        text = f"Model-labelled {causes.total()} of {len(subjects)} cases: {counts}."
+    result = {"reviewer": reviewer.spec, "labelled": causes.total(), "causes": dict(causes), **lost}
+    emit(result, as_json, text)
+
+
+def _open(study: "Study", spec: str, base_url: str | None, api_key_env: str) -> "Model":
+    from core.models.registry import ModelSettings, open_model
+
+    settings = ModelSettings(base_url=base_url, api_key_env=api_key_env)
+    return open_model(spec, study.workspace.media, settings)
+
+
+def _ask(
+    model: "Model", total: int, work: Callable[[Callable[[], object]], Awaitable[Counter[str]]]
+) -> Counter[str]:
+    """Run `work` with a progress bar for it to step, then close the model."""
+    import asyncio
+
+    from tqdm import tqdm
+
+    async def run() -> Counter[str]:
+        try:
+            with tqdm(total=total, unit="case", disable=None, leave=False) as bar:
+                return await work(bar.update)
+        finally:
+            await model.aclose()
+
+    return asyncio.run(run())
+
+
+def _counted(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.most_common())
+
+
+def _matches(title: str, matches: Sequence["Match"]) -> str:
+    rows = (
+        (
+            f"{one.first} and {one.second}",
+            one.n,
+            one.agreed,
+            None if one.kappa is None else f"{one.kappa:.3f} [{one.low:.3f}, {one.high:.3f}]",
+        )
+        for one in matches
+    )
+    return text_table([title, "cases", "same cause", "kappa"], rows) if matches else ""
+
+
+def _describe(found: "Agreement") -> str:
+    if found.alpha is not None:
+        alpha = (
+            f"Krippendorff's alpha {found.alpha:.3f} [{found.alpha_low:.3f}, "
+            f"{found.alpha_high:.3f}] over {found.cases} cases with two or more labels."
+        )
+    elif found.cases:
+        alpha = f"Alpha is undefined: all {found.cases} shared cases were given one cause."
+    else:
+        alpha = "No case has two people's labels yet. Use `regrade serve --overlap 0.2`."
+    people = [
+        (
+            one.name,
+            one.labels,
+            one.unsure,
+            one.adjudications,
+            one.median_seconds and round(one.median_seconds, 1),
+        )
+        for one in found.reviewers
+    ]
+    disputes = [
+        (one.id, "; ".join(f"{label.reviewer}: {label.cause}" for label in one.labels))
+        for one in found.disputes
+    ]
+    header = ["reviewer", "labels", "unsure", "rulings", "median seconds"]
+    parts = [
+        alpha,
+        text_table(header, people) if people else "",
+        _matches("pair", found.pairs),
+        _matches("suggestions", found.suggestions),
+        _matches("model reviewers", found.models),
+        text_table([f"disputes ({len(disputes)})", "labels"], disputes[:20]) if disputes else "",
+    ]
+    return "\n\n".join(filter(None, parts))

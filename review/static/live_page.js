@@ -1,0 +1,82 @@
+/**
+ * A page that the server renders. It is fetched whenever its tab is opened, and after these:
+ *
+ * - A change in, or a named button of, `form[data-view]`: its fields choose what is shown.
+ * - Submitting `form[data-call]`: the call answers with the new page, with {message, value} for
+ *   the form's own output and text area, or with {name, text} for a file to save.
+ */
+import { Refusal, call } from "./api.js";
+import { h, show } from "./dom.js";
+
+const TIMEOUT_MS = 300000;
+
+const explain = (error) =>
+  error instanceof Refusal ? error.message : "The server did not answer. Try again in a moment.";
+
+function save({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "text/html" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
+}
+
+export function mount(element, view) {
+  const page = element.querySelector(".rg-live");
+  let choice = {};
+  let latest = 0;
+
+  function paint(html) {
+    const focused = page.contains(document.activeElement) && document.activeElement.id;
+    page.innerHTML = html;
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  async function load() {
+    const turn = ++latest;
+    page.ariaBusy = "true";
+    try {
+      const html = await call(view, choice, { timeout: TIMEOUT_MS });
+      if (turn === latest) paint(html);
+    } catch (error) {
+      page.querySelector(":scope > [role=alert]")?.remove();
+      page.prepend(h("p.rg-notice", { "data-tone": "bad", role: "alert" }, explain(error)));
+    }
+    if (turn === latest) page.ariaBusy = "false";
+  }
+
+  async function send(form, button, fields) {
+    const output = form.querySelector("output");
+    const report = (text, tone) => show(output, h("span", { "data-tone": tone }, text));
+    button.disabled = true;
+    try {
+      const result = await call(form.dataset.call, fields, { timeout: TIMEOUT_MS });
+      show(output);
+      if (typeof result === "string") paint(result);
+      else if (result.name) save(result);
+      else {
+        form.querySelector("textarea").value = result.value;
+        report(result.message, "good");
+      }
+    } catch (error) {
+      report(explain(error), "bad");
+    }
+    button.disabled = false;
+  }
+
+  page.addEventListener("change", ({ target }) => {
+    if (target.form?.hasAttribute("data-view")) target.form.requestSubmit();
+  });
+  page.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const fields = Object.fromEntries(new FormData(event.target, event.submitter));
+    if (event.target.dataset.call) return send(event.target, event.submitter, fields);
+    choice = fields;
+    load();
+  });
+
+  // A hidden tab has no width.
+  let visible = false;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (contentRect.width > 0 && !visible) load();
+    visible = contentRect.width > 0;
+  }).observe(page);
+}

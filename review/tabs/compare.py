@@ -1,0 +1,104 @@
+"""The Compare tab: a control against one run or several, and the items on which they differ."""
+
+from typing import Any
+
+import gradio as gr
+from pydantic import BaseModel, Field
+
+from annotations.compare import compare, differences
+from annotations.compare_tables import arm_rows, gain_rows
+from annotations.study import Study
+from core.errors import RegradeError
+from review.live_page import live_page
+from review.markup import render
+from review.report import build_report
+from review.report_cases import cases
+from review.site import Site, Visit
+
+PAGE = 8
+
+
+class Choice(BaseModel, frozen=True):
+    control: str = ""
+    treated: str = ""
+    change: str = ""
+    """`lost` or `gained` to list only those items."""
+    page: int = Field(0, ge=0)
+
+
+def build(site: Site, tab: gr.Tab) -> None:
+    live_page("compare/view")
+
+
+def view(visit: Visit, body: dict[str, Any]) -> str:
+    study, choice = visit.study, Choice.model_validate(body)
+    with study.lock:
+        runs = list(study.runs)
+        control = choice.control if choice.control in runs else _first_control(study)
+        partners = _partners(study, control)
+        if not partners:
+            return render("compare.html", runs=runs, control=control, partners=[])
+        treated = choice.treated if choice.treated in partners else partners[0]
+        family = [name for name in partners if _experiment(name) == _experiment(control) != ""]
+        comparisons = compare(study, control, family if treated in family else [treated])
+        [found] = (one for one in comparisons if one.treated.run == treated)
+        changed = differences(study, control, treated)
+        kinds = {
+            "lost": [d for d in changed if d.change < 0],
+            "gained": [d for d in changed if d.change > 0],
+        }
+        listed = kinds.get(choice.change, changed)
+        page = min(choice.page, max(0, len(listed) - 1) // PAGE)
+        shown = listed[page * PAGE : (page + 1) * PAGE]
+        controls = cases(study, [(one.item, one.control) for one in shown])
+        treateds = cases(study, [(one.item, one.treated) for one in shown])
+    return render(
+        "compare.html",
+        runs=runs,
+        control=control,
+        partners=partners,
+        found=found,
+        comparisons=comparisons,
+        prefix=f"{_experiment(control)}/" if treated in family else "",
+        gain_rows=gain_rows(found),
+        arm_rows=arm_rows(found),
+        counts={"": len(changed)} | {kind: len(rows) for kind, rows in kinds.items()},
+        change=choice.change if choice.change in kinds else "",
+        page=page,
+        page_size=PAGE,
+        sides=list(zip(controls, treateds, strict=True)),
+    )
+
+
+def report(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
+    if not visit.study.runs:
+        raise RegradeError("There are no runs to report on yet. Import or run one first.")
+    return {"name": "regrade-report.html", "text": build_report(visit.study).html}
+
+
+def _experiment(run: str) -> str:
+    return run.rpartition("/")[0]
+
+
+def _first_control(study: Study) -> str:
+    """An experiment's control if there is one, else a run that can be compared with another."""
+    stated = (run.details.get("control") for run in study.runs.values())
+    names = dict.fromkeys([*(name for name in stated if name in study.runs), *study.runs])
+    return next((name for name in names if _partners(study, name)), next(iter(names), ""))
+
+
+def _partners(study: Study, control: str) -> list[str]:
+    """The runs that have attempted some of the control's items, its fellow arms first."""
+    rows = study.workspace.query(
+        """
+        WITH tried AS (
+            SELECT run, item FROM live_attempts WHERE outcome NOT IN ('unsupported', 'unscored'))
+        SELECT DISTINCT run FROM tried
+        WHERE run != $1 AND item IN (SELECT item FROM tried WHERE run = $1)""",
+        control,
+    )
+    names = (name for (name,) in rows)
+    return sorted(names, key=lambda name: (_experiment(name) != _experiment(control), name))
+
+
+API = {"compare/view": view, "compare/report": report}

@@ -1,0 +1,108 @@
+import pytest
+
+from annotations.agreement import agreement
+from annotations.agreement_disputes import overrule, rulings, uphold, withdraw
+from annotations.metrics import Score
+from core.errors import RegradeError
+from core.records import Attempt, Finding, Run
+from tests.conftest import make_item
+
+DEFECT, MODEL = "question_defect", "model_error"
+
+
+@pytest.fixture
+def team(study):
+    """Ana and Ben agree on three cases and differ on q4."""
+    study.add_run("run", q1="B", q2="B", q3="B", q4="B", q5="B", q6="A")
+    for id, ana, ben in [("q1", MODEL, MODEL), ("q2", MODEL, MODEL), ("q3", DEFECT, DEFECT)]:
+        study.label("run", id, ana, seconds=2)
+        study.label("run", id, ben, "ben")
+    study.label("run", "q4", DEFECT, keys=("B",), seconds=60)
+    study.label("run", "q4", MODEL, "ben")
+    return study
+
+
+def test_alpha_kappa_confusion_and_pace(team):
+    found = agreement(team)
+
+    assert found.alpha == pytest.approx(1 - 2 * 7 / (2 * 5 * 3))
+    assert (found.kappa, found.cases, found.unanimous) == (0.5, 4, 3)
+    assert found.confusion == {DEFECT: {DEFECT: 1, MODEL: 1}, MODEL: {DEFECT: 1, MODEL: 2}}
+    assert [(one.name, one.labels, one.median_seconds) for one in found.reviewers] == [
+        ("ana", 4, 2),
+        ("ben", 4, None),
+    ]
+
+
+def test_unsure_models_and_rulings_leave_alpha_alone(team):
+    before = agreement(team)
+    team.label("run", "q5", MODEL)
+    team.label("run", "q5", "unsure", "ben")
+    team.label("run", "q1", DEFECT, "hf:judge", by_model=True)
+    team.label("run", "q3", DEFECT, "hf:judge", by_model=True)
+    uphold(team, before.disputes[0].labels[0].uuid, "ben")
+
+    found = agreement(team)
+
+    assert (found.alpha, found.kappa) == (before.alpha, before.kappa)
+    assert [(one.first, one.n, one.agreed) for one in found.models] == [("hf:judge", 2, 1)]
+
+
+def test_a_ruling_enters_the_score_and_can_be_withdrawn(team):
+    [dispute] = agreement(team).disputes
+    assert (dispute.id, team.corrected("run")) == ("q4", Score(correct=1, total=5))
+
+    uphold(team, dispute.labels[0].uuid, "cy")
+    assert (agreement(team).disputes, team.corrected("run")) == ([], Score(correct=2, total=5))
+
+    withdraw(team, rulings(team)[0].uuid, "cy")
+    assert agreement(team).disputes == [dispute]
+
+    overrule(team, dispute.labels[0].uuid, "cy", DEFECT)
+    assert team.corrected("run") == Score(correct=1, total=4)
+    overrule(team, dispute.labels[0].uuid, "cy", "scoring_error", "a")
+    assert team.corrected("run") == Score(correct=2, total=5)
+
+
+@pytest.mark.parametrize(
+    ("cause", "value", "message"),
+    [(DEFECT, "Z", "not an answer"), ("scoring_error", "", "one answer"), ("unsure", "", "unsure")],
+)
+def test_a_ruling_that_cannot_apply_is_refused(team, cause, value, message):
+    [dispute] = agreement(team).disputes
+    with pytest.raises(RegradeError, match=message):
+        overrule(team, dispute.labels[0].uuid, "cy", cause, value)
+    with pytest.raises(RegradeError, match="no ruling"):
+        withdraw(team, dispute.labels[0].uuid, "cy")
+    assert agreement(team).disputes == [dispute]
+
+
+def test_votes_on_one_item_through_different_runs_can_be_a_dispute(study):
+    study.add_run("plain", q1="B", q2="A")
+    study.add_run("sketch", q1="C", q2="A")
+    defect = study.label("plain", "q1", DEFECT)
+    study.label("sketch", "q1", MODEL, "ben")
+
+    found = agreement(study)
+    assert (found.alpha, [one.id for one in found.disputes]) == (None, ["q1"])
+
+    uphold(study, defect.uuid, "cy")
+    assert study.corrected("sketch") == Score(correct=1, total=1)
+
+
+def test_suggestions_are_scored_apart_by_whether_they_were_shown(study):
+    flag = Finding(check="gate", status="failed", cause=DEFECT)
+    records = [Run(name="run")]
+    for id in ("q1", "q2", "q3"):
+        item = make_item(id, findings=(flag,) if id != "q3" else ())
+        own = (flag.model_copy(update={"cause": "retrieval_miss"}),) if id == "q3" else ()
+        fields = {"outcome": "wrong", "findings": own, "flagged": True}
+        records += [item, Attempt(run="run", item=item.uid, **fields)]
+    study.workspace.write(records)
+    study.refresh()
+    study.label("run", "q1", DEFECT, suggested=DEFECT)
+    study.label("run", "q2", MODEL)
+    study.label("run", "q3", "retrieval_miss")
+
+    found = [(one.first, one.n, one.agreed) for one in agreement(study).suggestions]
+    assert found == [("shown", 1, 1), ("not shown", 2, 1)]

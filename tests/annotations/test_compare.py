@@ -1,0 +1,179 @@
+import pytest
+
+from annotations.compare import compare, differences, experiment_arms
+from annotations.queue import Queue
+from core.errors import RegradeError
+from core.records import Attempt, Run
+from tests.conftest import make_item
+
+
+def add_pair(study, *, both=0, lost=0, gained=0, neither=0, names=("plain", "sketch")):
+    """Items are called both0, lost0, and so on."""
+    kinds = {"both": "AA", "lost": "AB", "gained": "BA", "neither": "BB"}
+    counts = {"both": both, "lost": lost, "gained": gained, "neither": neither}
+    for side, name in enumerate(names):
+        answers = {f"{k}{n}": kinds[k][side] for k in kinds for n in range(counts[k])}
+        study.add_run(name, **answers)
+
+
+def add_attempts(study, run, rows, **details):
+    """Each row is an item, an outcome, and further fields of the attempt."""
+    records = [Run(name=run, details=details)]
+    for item, outcome, fields in rows:
+        records += [item, Attempt(run=run, item=item.uid, outcome=outcome, **fields)]
+    study.workspace.write_whole(records)
+    study.refresh()
+
+
+def compared(study):
+    return compare(study, "plain", ["sketch"])[0]
+
+
+def test_the_published_two_pass_result_is_reproduced(study):
+    add_pair(study, both=38, lost=1, gained=47, neither=6)
+
+    found = compared(study)
+
+    assert (found.n, found.control.utility, found.treated.utility) == (92, 64, 248)
+    assert found.utility.gain == 2
+    assert (found.utility.low, found.utility.high) == pytest.approx((1.565, 2.435), abs=4.05 / 92)
+    assert (found.harm_rate, found.rescue_rate) == (1 / 39, 47 / 53)
+    assert found.p_mcnemar == pytest.approx(2 * 49 / 2**48)
+    assert found.conclusion.startswith("sketch is more accurate than plain (+50.0 points")
+    assert found.conclusion.endswith("nothing has been reviewed yet.")
+    assert found.warnings == []
+
+
+def test_a_lead_that_rests_on_defective_items_does_not_survive(study):
+    add_pair(study, both=20, lost=1, gained=12)
+    study.label("plain", "gained0", "model_error")
+    assert "and that survives the review so far" in compared(study).conclusion
+
+    for n in range(1, 11):
+        study.label("plain", f"gained{n}", "question_defect")
+
+    found = compared(study)
+    assert (found.n, found.corrected.n, found.corrected.gained) == (33, 23, 2)
+    assert "does not survive the review: now they cannot be told apart" in found.conclusion
+    assert "Reviewing one arm favours it" in found.warnings[0]
+
+
+def test_a_corrected_key_turns_a_gain_into_a_loss(study):
+    add_pair(study, both=1, gained=2)
+    study.label("plain", "gained0", "question_defect", keys=("B",))
+
+    assert (compared(study).corrected.lost, compared(study).corrected.gained) == (1, 1)
+    assert [(one.item, one.change) for one in differences(study, "plain", "sketch")] == [
+        (make_item("gained0").uid, -1),
+        (make_item("gained1").uid, 1),
+    ]
+
+
+def test_dropping_every_item_leaves_no_corrected_figure(study):
+    add_pair(study, gained=1)
+    study.label("plain", "gained0", "question_defect")
+
+    found = compared(study)
+    assert (found.corrected.n, found.corrected.accuracy.gain, found.projected) == (0, None, None)
+    assert found.conclusion.endswith("the review has dropped every item.")
+
+
+def test_three_wins_out_of_three_are_no_conclusion(study):
+    add_pair(study, gained=3)
+    assert "cannot be told apart" in compared(study).conclusion
+
+
+def test_holm_corrects_over_an_experiments_arms(study):
+    add_pair(study, both=10, gained=6, names=("e/plain", "e/a"))
+    add_pair(study, both=10, gained=6, names=("e/plain", "e/b"))
+    study.workspace.write([Run(name="e/b", details={"control": "e/plain"})])
+
+    assert experiment_arms(study, "e") == ("e/plain", ["e/a", "e/b"])
+    [alone], together = (
+        compare(study, "e/plain", ["e/a"]),
+        compare(study, "e/plain", ["e/a", "e/b"]),
+    )
+    assert (alone.p_holm, alone.lead) == (pytest.approx(1 / 32), 1)
+    assert [(one.p_holm, one.lead) for one in together] == [(pytest.approx(1 / 16), 0)] * 2
+
+
+def test_repeats_are_averaged_and_only_shared_eligible_items_pair(study):
+    a, b, c = map(make_item, "abc")
+    add_attempts(
+        study,
+        "plain",
+        [(a, "correct", {}), (a, "wrong", {"repeat": 1}), (b, "wrong", {}), (c, "wrong", {})],
+    )
+    timed = {"latency": 2.0, "prompt_tokens": 5, "completion_tokens": 1, "cost": 0.25}
+    add_attempts(
+        study, "sketch", [(a, "correct", timed), (b, "abstained", timed), (c, "unsupported", {})]
+    )
+
+    found = compared(study)
+
+    assert (found.n, found.accuracy.gain, found.utility.gain) == (2, 0.25, 2)
+    assert (found.treated.eligible, found.treated.items) == (2, 3)
+    assert (found.treated.tokens, found.treated.cost, found.treated.latency_p95) == (12, 0.5, 2)
+    assert found.control.latency_p50 is None
+    assert "Left out: 1 of plain's items" in found.warnings[0]
+
+
+@pytest.mark.parametrize(("clusters", "significant"), [(40, True), (4, False), (1, True)])
+def test_items_that_share_a_picture_are_resampled_together(study, clusters, significant):
+    items = [make_item(str(n), cluster=f"picture {n * clusters // 40}") for n in range(40)]
+    add_attempts(study, "plain", [(item, "wrong", {}) for item in items])
+    outcomes = ["correct"] * 10 + ["wrong"] * 30
+    add_attempts(study, "sketch", [(i, o, {}) for i, o in zip(items, outcomes, strict=True)])
+
+    found = compared(study)
+
+    assert (found.accuracy.low > 0) is significant
+    assert found.accuracy.low < found.accuracy.high
+    assert bool(found.warnings) is (clusters < 10)
+
+
+@pytest.mark.parametrize(("invalid", "unmet"), [(1, []), (2, ["4.0% of answers are invalid"])])
+def test_the_acceptance_rule_and_the_warnings_come_from_the_run(study, invalid, unmet):
+    items = [make_item(str(n)) for n in range(50)]
+    add_attempts(study, "plain", [(item, "wrong", {}) for item in items])
+    add_attempts(
+        study,
+        "sketch",
+        [(item, "invalid" if n < invalid else "correct", {}) for n, item in enumerate(items)],
+        acceptance={"min_utility_gain": 0.15, "max_invalid_rate": 0.02},
+        warnings=["The confirm split was used before."],
+    )
+
+    found = compared(study)
+
+    assert (found.acceptance.accepted, found.acceptance.unmet) == (not unmet, unmet)
+    assert found.warnings == ["The confirm split was used before."]
+
+
+def test_the_projected_gain_closes_in_on_the_full_reviews(study):
+    add_pair(study, both=14, gained=10, lost=2, names=("e/plain", "e/sketch"))
+    seen = []
+    while ticket := next(Queue(study, study.boards("e")).sample(), None):
+        id = ticket.board.id[ticket.row]
+        cause = "question_defect" if id in ("gained0", "gained1") else "no_fault"
+        study.label(ticket.board.run.name, id, cause)
+        if len(study.book.by_uuid) in (1, 20):
+            seen.append(compare(study, "e/plain", ["e/sketch"])[0].projected)
+
+    [final] = compare(study, "e/plain", ["e/sketch"])
+    assert seen[0] is None
+    assert seen[1].low < 6 / 24 < seen[1].high
+    assert (final.projected.low, final.projected.high) == pytest.approx((6 / 24, 6 / 24))
+    assert "so far" not in final.conclusion
+
+
+def test_runs_that_cannot_be_paired_are_refused_with_the_reason(study):
+    study.add_run("plain", q1="A")
+    add_attempts(study, "sketch", [(make_item("q1", question="Reworded?"), "correct", {})])
+
+    with pytest.raises(RegradeError, match="share ids, but the questions"):
+        compared(study)
+    with pytest.raises(RegradeError, match="both sides"):
+        compare(study, "plain", ["plain"])
+    with pytest.raises(RegradeError, match="has one run"):
+        experiment_arms(study, "plain")

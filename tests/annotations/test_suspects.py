@@ -1,0 +1,58 @@
+from annotations.importing import import_results
+from annotations.suspects import rank_suspects
+from core.gates import with_gates
+from core.readers.results import ImportOptions
+from core.records import Attempt, Run
+from tests.conftest import make_item
+
+
+def test_runs_that_agree_on_another_option_make_a_suspect_and_propose_its_key(study):
+    for run, split, once in [("x", "B", "B"), ("y", "C", "A"), ("z", "D", "A")]:
+        study.add_run(run, sound="A", split=split, once=once, united="C", mute="invalid")
+
+    found = rank_suspects(study)
+
+    assert [(one.id, one.score, one.keys) for one in found] == [
+        ("united", 3 / 5, ("C",)),
+        ("once", 1 / 5, ()),
+        ("split", 1 / 5, ()),
+    ]
+    assert found[0].reason == "3 of 3 runs answer C, which is not the key."
+    assert rank_suspects(study, 1) == found[:1]
+
+
+def test_a_runs_repeats_share_its_one_vote(study):
+    item = make_item("q")
+    attempts = [
+        Attempt(run="x", item=item.uid, repeat=n, outcome="wrong", answer="B") for n in range(7)
+    ]
+    study.workspace.write([Run(name="x"), item, *attempts])
+
+    assert round(rank_suspects(study)[0].score, 3) == 0.333
+
+
+def test_a_duplicated_key_is_a_suspect_though_every_run_is_right(study):
+    study.add_run("x", q1="B")
+    item = with_gates(make_item("twins", options=("18", "9", "12", "18")))
+    study.workspace.write([item, Attempt(run="x", item=item.uid, outcome="correct", answer="A")])
+
+    first = rank_suspects(study)[0]
+    assert (first.id, first.keys) == ("twins", ("A", "D"))
+
+
+def test_an_item_that_has_a_vote_is_no_longer_listed(study):
+    study.add_run("x", q1="B", q2="B")
+    study.label("x", "q1", "model_error")
+
+    assert [one.id for one in rank_suspects(study)] == ["q2"]
+    assert [one.id for one in rank_suspects(study, reviewed=True)] == ["q1", "q2"]
+
+
+def test_most_of_the_top_suspects_in_mmlu_redux_were_flagged_by_its_annotators(study, datasets):
+    predictions = datasets / "mmlu_redux" / "predictions"
+    import_results(study.workspace, predictions, ImportOptions(run="redux"))
+
+    top = study.workspace.items([one.item for one in rank_suspects(study, 50)])
+
+    assert len(top) == 50
+    assert sum(item.provenance["error_type"] != "ok" for item in top.values()) >= 30

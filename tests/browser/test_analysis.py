@@ -1,0 +1,54 @@
+import pytest
+from playwright.sync_api import expect
+
+from annotations.guidelines import guidelines
+from annotations.metrics import Score
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, page):
+    study.add_run("e/plain", **{f"q{n}": "B" for n in range(12)})
+    study.add_run("e/sketch", **{f"q{n}": "A" for n in range(12)})
+    study.add_run("e/text", **{f"q{n}": "AB"[n % 2] for n in range(12)})
+    study.label("e/plain", "q0", "question_defect", keys=("B",), note="<b>${7*7}</b>")
+    study.label("e/plain", "q0", "model_error", "ben")
+    page.goto(f"{serve().url}/?reviewer=cy")
+
+    page.click("#tab-agreement-button")
+    dispute = page.locator("[data-dispute=q0]")
+    expect(dispute).to_contain_text("<b>${7*7}</b>")
+    dispute.get_by_text("give another ruling").click()
+    dispute.get_by_label("Corrected key").fill("Z")
+    dispute.get_by_role("button", name="Rule", exact=True).click()
+    expect(dispute).to_contain_text("'Z' is not an answer")
+    dispute.get_by_role("button", name="Uphold ana").click()
+    expect(page.locator("#rulings")).to_contain_text("cy")
+
+    page.click("#guidelines summary")
+    form = page.locator(".rg-guideline", has_text="Model error")
+    form.locator("textarea").fill("Our own wording.")
+    form.get_by_role("button").click()
+    expect(form).to_contain_text("Saved")
+    study.refresh()
+    assert study.corrected("e/plain") == Score(correct=1, total=12)
+    assert "Our own wording." in [one.text for one in guidelines(study.workspace)]
+
+    page.click("#tab-compare-button")
+    cases = page.locator("#compare-items article")
+    expect(cases).to_have_count(8)
+    page.click("#compare-next")
+    expect(cases).to_have_count(4)
+    page.get_by_role("button", name="text", exact=True).click()
+    expect(page.locator("#compare-treated")).to_have_value("e/text")
+    page.select_option("#compare-treated", "e/sketch")
+    expect(page.locator(".rg-verdict")).to_contain_text("survives the review so far (+83.3 points")
+    page.click("#compare-only-lost")
+    expect(cases).to_have_count(1)
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    assert "cy (ruling)" in download.value.path().read_text(encoding="utf-8")
+
+    cases.get_by_text("Open").first.click()
+    expect(page.locator("[data-case-id=q0]")).to_be_visible()
