@@ -53,7 +53,7 @@ class Database:
     def close(self) -> None:
         try:
             self.connection.close()
-        except _STORAGE_ERRORS as error:
+        except duckdb.Error as error:
             log.warning("The database was not saved (%s). The journal has everything.", error)
         if self._path:
             _holders.pop(self._path, None)
@@ -66,8 +66,10 @@ class Database:
         """Run `action`. Damage can lie in any block, so any use may be the one to meet it."""
         try:
             return action(self.connection)
-        except _STORAGE_ERRORS as error:
-            if (path := self._path) is None:
+        except duckdb.Error as error:
+            # A failed checksum has no class of its own.
+            storage = isinstance(error, _STORAGE_ERRORS) or type(error) is duckdb.Error
+            if (path := self._path) is None or not storage:
                 raise
             self.close()
             self._open(path if _set_aside(path, error) else None)

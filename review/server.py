@@ -3,6 +3,8 @@
 import importlib
 import importlib.util
 import os
+import signal
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -69,30 +71,46 @@ def serve(
     space = Space.from_environment()
     host = host or ("0.0.0.0" if space else "127.0.0.1")
     roster = Users(users) if users else None
-    with Workspace(folder) as workspace:
+    # A Space is stopped with SIGTERM; as an interrupt, it lets the last labels be backed up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        backup = space and space.backup(folder)
+        if backup:
+            stack.enter_context(backup)
+        workspace = stack.enter_context(Workspace(folder))
         if overlap is not None:
             set_overlap(workspace, overlap)
-        site = Site(workspace, host=host, users=roster, space=space)
-        blocks, api = build(site)
-        try:
-            blocks.launch(
-                server_name=host,
-                server_port=port,
-                share=False,
-                auth=roster.accepts if roster else None,
-                ssr_mode=False,
-                theme=theme(),
-                css=stylesheet(),
-                head=f"<script>{(STATIC / 'visitor.js').read_text(encoding='utf-8')}</script>",
-                favicon_path=STATIC / "icon.svg",
-                footer_links=[],
-                enable_monitoring=False,
-                max_file_size="2gb" if site.trusted else "100mb",
-                blocked_paths=[str(folder.resolve()), *([str(users.resolve())] if users else [])],
-                app_kwargs={"routes": routes(site, api)},
-            )
-        except OSError as error:
-            raise RegradeError(
-                f"Cannot listen on {host}, port {port or 'from 7860'}. "
-                "Choose another with --port or --host."
-            ) from error
+        site = Site(workspace, host=host, users=roster, space=space, backup=backup)
+        _launch(site, host, port, private=[folder, *([users] if users else [])])
+
+
+def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> None:
+    blocks, api = build(site)
+    try:
+        _, url, _ = blocks.launch(
+            server_name=host,
+            server_port=port,
+            share=False,
+            quiet=True,
+            prevent_thread_lock=True,
+            auth=site.users.accepts if site.users else None,
+            ssr_mode=False,
+            theme=theme(),
+            css=stylesheet(),
+            head=f"<script>{(STATIC / 'visitor.js').read_text(encoding='utf-8')}</script>",
+            favicon_path=STATIC / "icon.svg",
+            footer_links=[],
+            enable_monitoring=False,
+            # It would keep the inputs of each event, an API key among them, in the browser.
+            run_history=False,
+            max_file_size="2gb" if site.trusted else "100mb",
+            blocked_paths=[str(path.resolve()) for path in private],
+            app_kwargs={"routes": routes(site, api)},
+        )
+    except OSError as error:
+        raise RegradeError(
+            f"Cannot listen on {host}, port {port or 'from 7860'}. "
+            "Choose another with --port or --host."
+        ) from error
+    print(f"Regrade is running at {url} (Ctrl-C stops it)", flush=True)
+    blocks.block_thread()

@@ -14,6 +14,7 @@ import gradio as gr
 from starlette.requests import Request
 
 from annotations.demo import open_demo
+from annotations.hub_backup import HubBackup
 from annotations.study import Study
 from annotations.workspace import Workspace
 from core.errors import RegradeError
@@ -42,6 +43,7 @@ class Visit:
     """Whether the server vouches for `reviewer`."""
     may_adjudicate: bool = True
     demo: bool = False
+    warning: str | None = None
 
     @property
     def workspace(self) -> Workspace:
@@ -65,8 +67,9 @@ class Site:
         host: str = "127.0.0.1",
         users: Users | None = None,
         space: Space | None = None,
+        backup: HubBackup | None = None,
     ) -> None:
-        self.users, self.space = users, space
+        self.users, self.space, self._backup = users, space, backup
         self.trusted = is_loopback(host) and not (users or space)
         """Whether any visit can be trusted. If not, tabs leave out what only the owner may use."""
         self._home = Study(workspace)
@@ -102,6 +105,7 @@ class Site:
             signed_in=bool(name),
             may_adjudicate=roster.adjudicates(name) if roster else True,
             demo=study is not self._home,
+            warning=self._backup.trouble if self._backup else None,
         )
 
     def _signed_in_name(self, http: Request) -> str:

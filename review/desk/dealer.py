@@ -87,6 +87,7 @@ class Dealer:
             "signed_in": visit.signed_in,
             "may_adjudicate": visit.may_adjudicate,
             "demo": visit.demo,
+            "warning": visit.warning,
             "overlap": study.settings.get("overlap", 0),
             "colleagues": sorted(self.leases.others(reviewer)),
             "guidelines": [asdict(g) for g in guidelines(study.workspace)] if poll.fresh else None,

@@ -50,6 +50,7 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
         shown = ("repeat", "response", "span", "answer", "outcome")
         case |= {name: getattr(attempt, name) for name in shown}
         case["error"] = next((call.error for call in attempt.calls if call.error), None)
+        case["prompts"] = attempt.details.get("prompts", ())
         if not hide_arm:
             case |= {"run": attempt.run, "calls": attempt.calls}
     return case

@@ -62,6 +62,16 @@ def table(study: Study, wanted: CaseFilter, page: int, reviewer: str) -> tuple[s
     return html, page, last
 
 
+def _offered(study: Study, chosen: CaseFilter) -> tuple[CaseFilter, list[str], list[str]]:
+    """The filter less any choice that no longer exists, and the runs and groups to choose from."""
+    runs = list(queue_names(study))
+    run = chosen.run if chosen.run in runs else ""
+    boards = study.boards(run) if run else map(study.board, study.runs)
+    groups = sorted({group for board in boards for group in board.groups if group})
+    group = chosen.group if chosen.group in groups else ""
+    return chosen.model_copy(update={"run": run, "group": group}), runs, groups
+
+
 def build(site: Site, tab: gr.Tab) -> None:
     def menu(label: str, choices: list[tuple[str, str]], scale: int = 1) -> gr.Dropdown:
         return gr.Dropdown(choices, value="", label=label, scale=scale, interactive=True)
@@ -73,45 +83,38 @@ def build(site: Site, tab: gr.Tab) -> None:
     results = gr.HTML(apply_default_css=False)
     with gr.Row():
         earlier, later = gr.Button("Previous", scale=0), gr.Button("Next", scale=0)
-    page = gr.State(0)
+    position = gr.State((CaseFilter(), 0))
     fields = {"run": run, "outcome": outcome, "cause": cause, "group": group, "search": search}
 
-    def turn(step: int | None) -> dict[str, Any]:
-        """The event that shows the page `step` further on, or the first for None."""
+    def turn(step: int) -> dict[str, Any]:
+        """The event that shows the page `step` further on, or a changed filter's first."""
 
         @handler
         def show(values: dict[Any, Any], request: gr.Request) -> list[Any]:
             visit = site.visit(request)
-            chosen = {name: values[field] or "" for name, field in fields.items()}
-            names = list(queue_names(visit.study))
-            chosen["run"] = chosen["run"] if chosen["run"] in names else ""
-            runs = chosen["run"] and [board.run.name for board in visit.study.boards(chosen["run"])]
-            groups = sorted(
-                {g for r in runs or visit.study.runs for g in visit.study.board(r).groups if g}
-            )
-            chosen["group"] = chosen["group"] if chosen["group"] in groups else ""
-            wanted_page = 0 if step is None else values[page] + step
-            html, number, last = table(
-                visit.study, CaseFilter(**chosen), wanted_page, visit.reviewer
-            )
+            chosen = CaseFilter(**{name: values[field] or "" for name, field in fields.items()})
+            wanted, runs, groups = _offered(visit.study, chosen)
+            before, page = values[position]
+            page = page + step if wanted == before else 0
+            html, page, last = table(visit.study, wanted, page, visit.reviewer)
             return [
                 html,
-                number,
-                gr.update(choices=[_ALL, *names], value=chosen["run"]),
-                gr.update(choices=[_ALL, *groups], value=chosen["group"]),
-                gr.update(interactive=number > 0, visible=last > 0),
-                gr.update(interactive=number < last, visible=last > 0),
+                (wanted, page),
+                gr.update(choices=[_ALL, *runs], value=wanted.run),
+                gr.update(choices=[_ALL, *groups], value=wanted.group),
+                gr.update(interactive=page > 0, visible=last > 0),
+                gr.update(interactive=page < last, visible=last > 0),
             ]
 
         return {
             "fn": show,
-            "inputs": {*fields.values(), page},
-            "outputs": [results, page, run, group, earlier, later],
+            "inputs": {*fields.values(), position},
+            "outputs": [results, position, run, group, earlier, later],
             "show_progress": "hidden",
             "trigger_mode": "always_last",
         }
 
-    tab.select(**turn(0))
-    gr.on([field.input for field in fields.values()], **turn(None))
+    # One event for all, so that a slow answer can't overwrite a later one.
+    gr.on([tab.select, *(field.input for field in fields.values())], **turn(0))
     earlier.click(**turn(-1))
     later.click(**turn(1))

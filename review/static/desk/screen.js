@@ -22,7 +22,7 @@ function banner({ server, choice, message, trouble }, actions) {
     return h("p.rg-notice", { "data-tone": trouble ? "bad" : "warn", role: "alert" }, trouble ?? message,
       !trouble && h("button.rg-link", { onclick: actions.dismiss }, "Dismiss"));
   }
-  const caution = queueCaution(choice, server.runs);
+  const caution = server.warning ?? queueCaution(choice, server.runs);
   if (caution) return h("p.rg-notice", { "data-tone": "warn" }, caution);
   return server.demo && h("p.rg-notice", { "data-tone": "accent" },
     h("span", null, h("strong", null, "This is a demo. "), "Whose fault is each answer: the model's, the question's or the pipeline's? Press its key and watch the score move."),
@@ -82,7 +82,7 @@ export class Screen {
       h("button.rg-btn", { onclick: actions.settings, title: "Your name and settings" }, h("span", null, server.reviewer), "⚙"),
       h("span.rg-status", { "data-save-state": status.state, "data-tone": status.tone, title: server.colleagues.join(", "), role: "status" },
         status.text, server.colleagues.length > 0 && ` · with ${server.colleagues.length}`)]);
-    this.part("banner", [server.demo, server.runs, choice, session.message, session.trouble], () => banner(session, actions));
+    this.part("banner", [server.demo, server.warning, server.runs, choice, session.message, session.trouble], () => banner(session, actions));
     this.part("causes", [chosen, this.suggestion?.cause], () => causeButtons(server.guidelines, chosen, this.suggestion?.cause, actions.label));
     this.parts.causes.inert = !shown;
     this.part("last", [last?.label.uuid, saved], () => last && lastLabel(last, server.guidelines, saved, (tag) => actions.toggleTag(tag, last.label.subject)));

@@ -1,0 +1,59 @@
+"""A simulated reviewer: MMLU-Redux's labels, made by its annotators, given through the real queue."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from annotations.importing import import_results
+from annotations.label_files import import_labels
+from annotations.queue import Queue
+from annotations.study import Study
+from annotations.verdicts import ItemVerdict
+from annotations.workspace import Workspace
+from core.readers.results import ImportOptions
+from core.records import Label
+
+Truth = Mapping[str, ItemVerdict]
+
+
+@contextmanager
+def mmlu_redux(datasets: Path) -> Iterator[tuple[Workspace, Truth]]:
+    """An unlabelled workspace with the runs `redux/MODEL`, and the verdict on each faulty item."""
+    folder = datasets / "mmlu_redux"
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Workspace(Path(scratch) / "labelled") as labelled,
+        Workspace(Path(scratch) / "unlabelled") as unlabelled,
+    ):
+        for workspace in (labelled, unlabelled):
+            import_results(workspace, folder / "predictions", ImportOptions(run="redux"))
+        study = Study(labelled)
+        for path in sorted((folder / "labels").glob("*.csv")):
+            import_labels(study, path)
+        verdicts = study.book.item_verdicts.items()
+        yield unlabelled, {item: v for item, v in verdicts if v.action in ("drop", "rekey")}
+
+
+def review(
+    workspace: Workspace, runs: Sequence[str], truth: Truth, seed: int, stops: Sequence[int]
+) -> Iterator[Study]:
+    """Label a freshly shuffled queue, pausing after each of `stops` labels. Nothing is stored."""
+    study = Study(workspace)
+    study.runs = {name: study.runs[name].model_copy(update={"seed": seed}) for name in runs}
+    for count in range(1, max(stops) + 1):
+        ticket = next(Queue(study, [study.board(name) for name in runs]).sample(), None)
+        if ticket:
+            verdict = truth.get(ticket.item)
+            label = Label(
+                uuid=str(count),
+                item=ticket.item,
+                attempt=ticket.subject,
+                reviewer="simulated",
+                cause="question_defect" if verdict else "no_fault",
+                keys=verdict.keys if verdict else (),
+                time=count,
+            )
+            study.book.add([label])
+        if count in stops:
+            yield study

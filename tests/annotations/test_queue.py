@@ -1,0 +1,144 @@
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from annotations import projection
+from annotations.leases import LEASE_SECONDS, Leases
+from annotations.metrics import run_metrics
+from annotations.queue import Queue, set_overlap
+
+
+def ids(study, run, reviewer="", order="sample", limit=None):
+    tickets = getattr(Queue(study, study.boards(run), reviewer), order)()
+    return [ticket.board.id[ticket.row] for ticket in islice(tickets, limit)]
+
+
+def mixed(failures, successes):
+    return {f"f{n}": "wrong" for n in range(failures)} | {
+        f"c{n}": "correct" for n in range(successes)
+    }
+
+
+def test_failures_and_flagged_cases_are_sampled_four_times_as_densely(study):
+    flagged = [f"c{n}" for n in range(50)]
+    study.add_run("r", flagged=flagged, **mixed(50, 250))
+
+    served = Counter("flagged" if id in flagged else id[0] for id in ids(study, "r", limit=30))
+
+    assert served == {"f": 10, "flagged": 10, "c": 10}
+
+
+def test_the_listed_order_is_the_order_served_and_follows_the_seed(study):
+    study.add_run("r", **mixed(6, 9))
+    listed, served = ids(study, "r"), []
+
+    while upcoming := ids(study, "r", limit=1):
+        served += upcoming
+        study.label("r", upcoming[0], "no_fault")
+
+    assert served == listed
+    assert sorted(listed) == sorted(mixed(6, 9))
+    study.add_run("s", seed=1, **mixed(6, 9))
+    first = ids(study, "s")
+    study.add_run("s", seed=2, **mixed(6, 9))
+    assert ids(study, "s") != first
+
+
+def test_a_hand_picked_label_joins_the_projection_once_the_queue_reaches_it(study):
+    study.add_run("r", **mixed(4, 4))
+    failures = [id for id in ids(study, "r") if id[0] == "f"]
+    assert run_metrics(study, "r").projected is None
+    study.label("r", next(id for id in ids(study, "r") if id[0] == "c"), "no_fault")
+    study.label("r", failures[0], "model_error")
+
+    study.label("r", failures[2], "question_defect")
+    assert run_metrics(study, "r").projected.accuracy == 4 / 8
+
+    study.label("r", failures[1], "unsure")
+    assert run_metrics(study, "r").projected.accuracy == pytest.approx(4 / (4 + 4 * 2 / 3))
+
+
+def test_a_full_review_projects_the_corrected_score_exactly(study):
+    study.add_run("r", **mixed(7, 13))
+    for id in ids(study, "r"):
+        cause = "no_fault" if id[0] == "c" else "model_error" if id == "f0" else "question_defect"
+        study.label("r", id, cause)
+
+    metrics = run_metrics(study, "r")
+
+    assert metrics.projected.low == metrics.projected.high == metrics.corrected.accuracy == 13 / 14
+    assert metrics.cause_shares["question_defect"].low == 6 / 7
+
+
+def test_the_labels_said_to_be_needed_do_reach_the_width():
+    def tallies(labels):
+        failed, correct = round(labels * 0.6), round(labels * 0.4)
+        return [
+            projection.Tally(2700, 4, (failed * np.array([0.1, 0.7, 0.2])).astype(int)),
+            projection.Tally(7300, 1, (correct * np.array([0.9, 0, 0.1])).astype(int)),
+        ]
+
+    needed = projection.labels_needed(tallies(50), 0.02)
+    estimate = projection.project(tallies(50 + needed))
+
+    assert (estimate.high - estimate.low) / 2 == pytest.approx(0.02, abs=0.003)
+
+
+def test_a_corrected_key_reopens_a_checked_success_in_another_run(study):
+    study.add_run("one", q1="B", q2="B")
+    study.add_run("two", q1="A", q2="A")
+    study.label("two", "q1", "no_fault")
+    assert ids(study, "two", order="failures") == []
+
+    study.label("one", "q1", "question_defect", keys=("B",))
+    study.label("one", "q2", "question_defect", keys=("B",))
+    assert sorted(ids(study, "two", "ana", "failures")) == ["q1", "q2"]
+
+    study.label("two", "q1", "model_error", shown_keys=("B",))
+    assert ids(study, "two", "ana") == ["q2"]
+
+
+def test_a_dropped_item_leaves_every_queue(study):
+    study.add_run("one", q1="wrong")
+    study.add_run("two", q1="wrong", q2="unsupported")
+
+    study.label("one", "q1", "question_defect")
+
+    assert ids(study, "two") == []
+
+
+def test_an_unsure_case_stays_open_for_someone_else(study):
+    study.add_run("r", q1="wrong")
+
+    study.label("r", "q1", "unsure")
+
+    assert (ids(study, "r", "ana"), ids(study, "r", "ben")) == ([], ["q1"])
+
+
+def test_the_overlap_goes_to_exactly_one_more_reviewer(study):
+    study.add_run("r", **mixed(40, 0))
+    set_overlap(study.workspace, 0.25)
+    for id in ids(study, "r"):
+        study.label("r", id, "question_defect")
+
+    again = ids(study, "r", "ben")
+    assert 4 <= len(again) <= 16
+    assert ids(study, "r", "ana") == []
+    for id in again:
+        study.label("r", id, "model_error", reviewer="ben")
+
+    assert ids(study, "r", "cy") == []
+
+
+def test_a_lease_blocks_other_people_until_it_lapses():
+    now = [0.0]
+    leases = Leases(lambda: now[0])
+    leases.hold("first page", "ana", ["q1"])
+    leases.hold("second page", "ana", ["q1"])
+    assert (leases.taken("ben"), leases.taken("ana")) == ({"q1": 1}, {})
+
+    now[0] = LEASE_SECONDS + 1
+
+    assert leases.taken("ben") == {}
