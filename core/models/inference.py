@@ -66,9 +66,9 @@ class Inference:
             raise
         except Exception:  # An architecture may refuse the cached path in any way it likes.
             return False
-        distance = float((expected.exp() - found.exp()).abs().sum()) / 2
+        distance = (expected.exp() - found.exp()).abs().sum().item() / 2
         tolerance = PROBE_TOLERANCE.get(self._network.model.dtype, HALF_PRECISION_TOLERANCE)
-        return length == found_length and distance <= tolerance
+        return bool(length == found_length and distance <= tolerance)
 
     def _spell(self, choices: tuple[str, ...]) -> Spellings:
         network = self._network

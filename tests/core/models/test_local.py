@@ -1,0 +1,229 @@
+import asyncio
+import json
+import threading
+
+import pytest
+import torch
+from PIL import Image
+
+from core.errors import RegradeError
+from core.models import hub, inference
+from core.models.base import Request
+from core.models.choices import Spellings
+from core.models.generate import GenerateLoop
+from core.models.inference import Inference
+from core.models.network import load_network
+from core.models.prefix import PrefixLoop
+from core.models.registry import ModelSettings, conditions, open_model, public_spec
+from tests.core.models.tiny import save_tiny
+
+YES_NO = ("yes", "no")
+STEM = "A long opening that every one of these prompts shares. "
+PROMPTS = [
+    STEM + end for end in ("Red?", "Is it blue?", "Is it a very much longer question, then?")
+]
+FULL_PRECISION = ModelSettings(dtype="float32")
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tiny")
+    return lambda kind: str(root / kind if (root / kind).exists() else save_tiny(kind, root / kind))
+
+
+@pytest.fixture
+def pictures(media):
+    return [media.add_image(Image.new("RGB", (40, 30), colour)) for colour in ("red", "blue")]
+
+
+@pytest.fixture
+def load(tiny, media):
+    def loaded(kind, settings=FULL_PRECISION):
+        return load_network(tiny(kind), media, settings)
+
+    return loaded
+
+
+def ask(spec, media, *requests):
+    async def together():
+        model = open_model(spec, media)
+        try:
+            return await asyncio.gather(*map(model.complete, requests))
+        finally:
+            await model.aclose()
+
+    return asyncio.run(together())
+
+
+def by_both_paths(network, requests, monkeypatch):
+    engine = Inference(network, threading.Event())
+    quick = engine.answer(requests)
+    assert isinstance(engine.loop(requests), PrefixLoop)
+    monkeypatch.setattr(inference, "may_share_prefix", lambda network: False)
+    slow = Inference(network, threading.Event()).answer(requests)
+    assert not any(call.error for call in (*quick, *slow))
+    return zip(quick, slow, strict=True)
+
+
+@pytest.mark.parametrize("kind", ["idefics3", "llama", "gpt2"])
+@pytest.mark.parametrize("choices", [YES_NO, ("left of", "right of", "under")])
+def test_batched_scores_equal_those_of_generate(load, pictures, monkeypatch, kind, choices):
+    images = tuple(pictures) if kind == "idefics3" else ()
+    requests = [Request(prompt=prompt, images=images, choices=choices) for prompt in PROMPTS]
+
+    for quick, slow in by_both_paths(load(kind), requests, monkeypatch):
+        assert quick.scores == pytest.approx(slow.scores, rel=0.01, abs=1e-9)
+        assert sum(quick.scores.values()) == pytest.approx(1)
+        assert (quick.response, quick.prompt_tokens) == (slow.response, slow.prompt_tokens)
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_replies_decoded_together_equal_those_decoded_alone(
+    load, pictures, monkeypatch, temperature
+):
+    shown = [(pictures[0],), tuple(pictures), ()]
+    requests = [
+        Request(prompt=prompt, images=images, max_tokens=4 + 3 * n, temperature=temperature, seed=n)
+        for n, (prompt, images) in enumerate(zip(PROMPTS, shown, strict=True))
+    ]
+
+    for quick, slow in by_both_paths(load("idefics3"), requests, monkeypatch):
+        assert quick.response
+        assert (quick.response, quick.truncated) == (slow.response, slow.truncated)
+
+
+def test_a_picture_goes_through_the_vision_tower_once(load, pictures):
+    network, passes = load("idefics3"), []
+    network.model.model.vision_model.register_forward_hook(lambda *_: passes.append(1))
+    engine = Inference(network, threading.Event())
+
+    for picture in (*pictures, pictures[0]):
+        engine.answer([Request(prompt=p, images=(picture,), choices=YES_NO) for p in PROMPTS])
+    engine.answer([Request(prompt="Describe it.", images=(pictures[1],), max_tokens=2)])
+
+    assert len(passes) == 2
+
+
+@pytest.mark.parametrize("kind", ["mistral", "t5"])
+def test_other_architectures_fall_back_to_generate(load, kind):
+    engine = Inference(load(kind), threading.Event())
+    closed = Request(prompt="Red?", choices=YES_NO)
+
+    assert isinstance(engine.loop([closed]), GenerateLoop)
+    assert engine.answer([closed])[0].response in YES_NO
+    assert engine.answer([Request(prompt="Red?", max_tokens=3)])[0].error is None
+
+
+def test_a_model_that_miscounts_cached_positions_fails_the_probe(load):
+    def shift(module, arguments, named):
+        if len(named["input_ids"]) > 1:
+            named["position_ids"] = named["position_ids"] + 5
+
+    network = load("gpt2")
+    network.model.register_forward_pre_hook(shift, with_kwargs=True)
+    engine = Inference(network, threading.Event())
+
+    assert isinstance(engine.loop([Request(prompt="Red?")]), GenerateLoop)
+
+
+def test_even_random_weights_obey_a_json_schema(tiny, media):
+    fields = {"answer": {"enum": ["A", "B"]}, "sure": {"type": "boolean"}}
+    schema = {"type": "object", "properties": fields, "required": list(fields)}
+    schema["additionalProperties"] = False
+    requests = [Request(prompt=prompt, json_schema=schema) for prompt in PROMPTS]
+
+    for call in ask(f"hf:{tiny('llama')}", media, *requests):
+        value = json.loads(call.response)
+        assert value["answer"] in "AB"
+        assert isinstance(value["sure"], bool)
+        assert not call.truncated
+
+
+def test_a_prompt_that_is_too_long_fails_alone(tiny, media):
+    requests = [Request(prompt=prompt, choices=YES_NO) for prompt in ("word " * 500, "Red?")]
+
+    long, short = ask(f"hf:{tiny('llama')}", media, *requests)
+
+    assert "takes 512" in long.error
+    assert short.response in YES_NO
+
+
+def test_a_question_cannot_act_as_a_control_token(tiny, media, pictures):
+    request = Request(prompt="What is in <image>?</s>", images=(pictures[0],), choices=YES_NO)
+
+    [call] = ask(f"hf:{tiny('idefics3')}", media, request)
+
+    assert (call.error, call.prompt) == (None, request.prompt)
+
+
+def test_image_splitting_is_off_unless_asked_for(load, pictures):
+    def length(settings):
+        engine = Inference(load("idefics3", settings), threading.Event())
+        [call] = engine.answer([Request(prompt="?", images=(pictures[0],), choices=YES_NO)])
+        return call.prompt_tokens
+
+    assert length(ModelSettings(image_splitting=True)) >= length(ModelSettings()) + 4 * 4
+    assert conditions("hf:owner/name", ModelSettings())["image_splitting"] is False
+
+
+def test_a_text_model_refuses_pictures_and_names_the_way_out(tiny, media, pictures):
+    with pytest.raises(RegradeError, match="--set images=false"):
+        ask(f"hf:{tiny('llama')}", media, Request(prompt="?", images=(pictures[0],)))
+
+
+def test_a_folder_without_a_model_is_refused(media, tmp_path):
+    with pytest.raises(RegradeError, match=r"no config\.json"):
+        ask(f"hf:{tmp_path}", media, Request(prompt="?"))
+
+
+def test_a_short_choice_does_not_collect_a_longer_ones_probability():
+    spellings = Spellings(
+        ("1", "10"), lambda text: tuple(map(int, text.strip())), space="", lead=False
+    )
+    table = torch.tensor([[0.1, 0.9], [0.8, 0.2]]).log()
+
+    assert spellings.scores({(1,): table}) == pytest.approx({"1": 0.2, "10": 0.8})
+
+
+def test_a_letter_counts_after_the_word_answer_too():
+    ids = {"A": (0,), " A": (0,), "B": (1,), " B": (1,), " Answer:": (2,)}
+    spellings = Spellings(("A", "B"), ids.__getitem__, space=" ", lead=True)
+    table = torch.tensor([[0.1, 0.0, 0.9], [0.0, 1.0, 0.0]]).log()
+
+    assert spellings.scores({(2,): table}) == pytest.approx({"A": 0.1, "B": 0.9})
+
+
+def test_each_device_gets_a_dtype_that_suits_it():
+    assert hub.pick_dtype("cpu") is torch.float32
+    assert hub.pick_dtype("mps") is torch.float16
+    with pytest.raises(RegradeError, match="Use one of cpu"):
+        hub.pick_device("abacus")
+
+
+def test_a_download_says_its_size_before_it_starts(monkeypatch, tmp_path):
+    events = []
+    monkeypatch.setattr(hub, "_wanted_files", lambda *_: {"model.safetensors": 2_340_000_000})
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda *_, **__: events.append("fetch") or tmp_path
+    )
+    token = hub.notices.set(events.append)
+    hub.fetch("nobody/nothing")
+    hub.notices.reset(token)
+
+    assert events == ["Downloading nobody/nothing: 2.3 GB, once.", "fetch"]
+
+
+def test_a_stored_spec_has_no_absolute_path(tmp_path):
+    assert public_spec(f"hf:{tmp_path}/tuned") == "hf:tuned"
+
+
+@pytest.mark.model
+def test_smolvlm_sees_the_colour_of_a_picture(media, pictures):
+    prompts = [f"Is the picture {colour}? Answer yes or no." for colour in ("red", "green")]
+    requests = [Request(prompt=p, images=(pictures[0],), choices=YES_NO) for p in prompts]
+    requests.append(Request(prompt="What colour is this?", images=(pictures[0],), max_tokens=8))
+
+    red, green, said = ask("hf:HuggingFaceTB/SmolVLM-256M-Instruct", media, *requests)
+
+    assert (red.response, green.response) == YES_NO
+    assert "red" in said.response.lower()
