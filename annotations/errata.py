@@ -84,8 +84,8 @@ def corrected_keys(study: Study, uid: str) -> tuple[str, ...] | None:
 
 def holds_errata(path: Path, options: TableOptions) -> bool:
     quiet = TableOptions(options.sheet, options.encoding, skip_cut_off=True)
-    first = next(read_rows(path, quiet), {}) if path.is_file() else {}
-    return {"action", "question", "datasetkey"} <= set(map(simple_name, first))
+    first = next(read_rows(path, quiet), None) if path.is_file() else None
+    return {"action", "question", "datasetkey"} <= set(map(simple_name, first or ()))
 
 
 def apply_errata(

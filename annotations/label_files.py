@@ -45,6 +45,8 @@ class LabelOptions(ReadOptions):
 
 @dataclass
 class LabelReport:
+    labels: int = 0
+    """Rows that were placed. One that names a question by its text labels each copy of it."""
     added: int = 0
     unchanged: int = 0
     skipped: int = 0
@@ -55,7 +57,7 @@ class LabelReport:
     causes: Counter[str] = field(default_factory=Counter)
 
     def summary(self) -> dict[str, Any]:
-        return {"labels": self.added + self.unchanged, **vars(self), "causes": dict(self.causes)}
+        return {**vars(self), "causes": dict(self.causes)}
 
     def describe(self) -> str:
         counts = {
@@ -112,7 +114,8 @@ class _Merge:
             except UnknownSubject:
                 if self.options.skip_unknown:
                     self.report.unknown += 1
-                elif row.text("question") and not (self.options.run or row.text("run")):
+                    continue
+                if row.text("question") and not (self.options.run or row.text("run")):
                     item = self._new_item(source, row, number)
                     if item.uid not in self.items:
                         self.items[item.uid] = item
@@ -121,6 +124,8 @@ class _Merge:
                     placed.append((row, Subject(item.uid)))
                 else:
                     raise
+            self.report.labels += 1
+            self.report.causes[row.cause] += 1
         self.items |= self.workspace.items(list({s.item for _, s in placed} - self.items.keys()))
         labels = [self._label(row, subject) for row, subject in placed]
         digest = fingerprint([_content(label) for label in labels])
@@ -128,7 +133,6 @@ class _Merge:
         copies: Counter[str] = Counter()
         now = time.time() - _TICK * len(labels)
         for (row, subject), label in zip(placed, labels, strict=True):
-            self.report.causes[label.cause] += 1
             copies[content := fingerprint(_content(label))] += 1
             derived = content_uuid(content, copies[content])
             if last[_slot(label)] is label and self._changes_back(label, derived, digest):

@@ -130,11 +130,11 @@ class Subjects:
             known = ", ".join(self._runs[:20]) or "none yet; use `regrade import` first"
             raise UnknownSubject(f"{row.where}: there is no run {run!r}. The runs are: {known}.")
         if run not in self._attempts:
-            self._attempts[run] = by_item = defaultdict(list)
+            by_item = self._attempts[run] = {}
             select = "SELECT item, uid, run, repeat, answer, outcome FROM live_attempts"
             for name in names if run else self._runs:
                 for found in self._workspace.query(f"{select} WHERE run = ? ORDER BY repeat", name):
-                    by_item[found[0]].append(Subject(*found))
+                    by_item.setdefault(found[0], []).append(Subject(*found))
         return self._attempts[run]
 
     @cached_property

@@ -1,8 +1,9 @@
 """Finding the pictures and clips that a file names or embeds. No URL is ever fetched."""
 
 import base64
-import binascii
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -24,6 +25,10 @@ _ENCODED_STARTS = ("data:", "iVBORw0KGg", "/9j/", "UklGR", "R0lGOD")
 Found = tuple[tuple[Media, ...], tuple[Finding, ...]]
 
 
+class _Unusable(Exception):
+    """Why a question lacks its picture."""
+
+
 class Attachments:
     """Looks beside the file, then in the `--media` folder, whose finds count as joined."""
 
@@ -40,15 +45,10 @@ class Attachments:
         """What a cell embeds or names; whatever is missing or unreadable becomes a finding."""
         media, problems = [], []
         for member in _members(value):
-            path = self._locate(member, where) if _is_name(member) else None
             try:
-                media.append(self._load(member, path, joined))
-            except RegradeError as error:
-                if isinstance(error.__cause__, OSError) and "cannot be written" in str(error):
-                    raise
-                problems.append(
-                    str(error).replace(str(path[0]), path[0].name) if path else str(error)
-                )
+                media.append(self._load(member, where, joined))
+            except _Unusable as problem:
+                problems.append(str(problem))
         if not problems:
             return tuple(media), ()
         finding = Finding(check=MISSING_MEDIA, status="failed", message=" ".join(problems))
@@ -59,19 +59,17 @@ class Attachments:
         path = self._in_extra(name) if self._extra and name else None
         return (self._add_file(path, joined=True),) if path else ()
 
-    def _load(self, member: Any, found: tuple[Path, bool] | None, joined: bool) -> Media:
-        if found:
-            return self._add_file(found[0], joined=joined or found[1])
-        if _is_name(member):
-            name = PurePosixPath(member.replace("\\", "/").partition("?")[0]).name[:200]
-            state = "is a URL, which is never fetched" if _URL.match(member) else "was not found"
-            raise RegradeError(f"{name} {state}. Import again with --media FOLDER.")
-        if isinstance(member, str):
-            try:
-                member = base64.b64decode(member.rpartition(",")[2] + "==")
-            except (binascii.Error, ValueError) as error:
-                raise RegradeError("The embedded picture is not valid base64.") from error
-        return self._store.add_bytes(member, where="The embedded file", joined=joined)
+    def _load(self, member: str | bytes, where: str, joined: bool) -> Media:
+        if isinstance(member, bytes) or len(member) > 2048 or member.startswith(_ENCODED_STARTS):
+            with _decoding(where):
+                data = member if isinstance(member, bytes) else _from_base64(member)
+                return self._store.add_bytes(data, where="The embedded file", joined=joined)
+        if found := self._locate(member, where):
+            with _decoding(where):
+                return self._add_file(found[0], joined=joined or found[1])
+        name = PurePosixPath(member.replace("\\", "/").partition("?")[0]).name[:200]
+        state = "is a URL, which is never fetched" if _URL.match(member) else "was not found"
+        raise _Unusable(f"{name} {state}. Import again with --media FOLDER.")
 
     def _locate(self, name: str, where: str) -> tuple[Path, bool] | None:
         """The file, and whether only `--media` has it."""
@@ -104,7 +102,7 @@ class Attachments:
 
     def _in_extra(self, name: str) -> Path | None:
         """The one file that shares the longest ending with `name`."""
-        parts = PurePosixPath(name.lower()).parts
+        parts = name.lower().split("/")
         for start in range(len(parts)):
             if len(paths := self._extra_files.get("/".join(parts[start:]), ())) == 1:
                 return paths[0]
@@ -114,8 +112,8 @@ class Attachments:
     def _extra_files(self) -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}
         for path in sorted(self._extra.rglob("*")) if self._extra else ():
-            if self._extra and is_media_name(path.name) and self._is_allowed(path):
-                parts = path.relative_to(self._extra.parent).as_posix().lower().split("/")
+            if is_media_name(path.name) and self._is_allowed(path):
+                parts = path.absolute().as_posix().lower().split("/")
                 for start in range(len(parts)):
                     ending = "/".join(parts[start:])
                     files.setdefault(ending, []).append(path)
@@ -134,8 +132,25 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def _is_name(member: Any) -> bool:
-    return isinstance(member, str) and len(member) < 2048 and not member.startswith(_ENCODED_STARTS)
+@contextmanager
+def _decoding(where: str) -> Iterator[None]:
+    """A damaged picture is its question's fault. One over the limit, or a full disk, is not."""
+    try:
+        yield
+    except RegradeError as error:
+        cause = error.__cause__
+        if isinstance(cause, OSError | ValueError | SyntaxError | EOFError) and not getattr(
+            cause, "errno", None
+        ):
+            raise _Unusable(str(error)) from error
+        raise RegradeError(f"{where}: {error}") from error
+
+
+def _from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode(text.rpartition(",")[2] + "==")
+    except ValueError as error:
+        raise _Unusable("The embedded picture is not valid base64.") from error
 
 
 def _members(value: Any) -> list[str | bytes]:

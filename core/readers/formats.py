@@ -15,14 +15,13 @@ from core.readers.tables import container_of
 
 LABELS = "labels"
 _INSPECT_START = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+TABLE_FORMATS = ("plain", "VLMEvalKit", "Video-MME", "NExT-QA", "VSR")
 READERS = {
     "Inspect": "core.readers.inspect_logs:read_log",
     "lm-evaluation-harness": "core.readers.lm_eval:read_lm_eval",
     "lmms-eval": "core.readers.lm_eval:read_lmms_eval",
     "video agent database": "core.questions.harness:read_harness",
-    **dict.fromkeys(
-        ("plain", "VLMEvalKit", "Video-MME", "NExT-QA", "VSR"), "core.readers.plain:read_table"
-    ),
+    **dict.fromkeys(TABLE_FORMATS, "core.readers.plain:read_table"),
 }
 """Each is imported only when a file needs it."""
 

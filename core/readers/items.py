@@ -53,6 +53,7 @@ class ItemTable:
         self.sample = list(islice(self._adapted(source.rows_ahead()), SAMPLE_ROWS))
         self.header = list(dict.fromkeys(name for row in self.sample for name in row))
         check_mapping(self._mapping, self.header, str(source.path))
+        self._embedded: dict[str, Found] = {}
         self._settle_correct_column()
         self._find_columns()
 
@@ -217,10 +218,8 @@ class ItemTable:
             return
         others = set(map(simple_name, OTHER_KEY_NAMES))
         for other in (n for n in self.header if simple_name(n) in others):
-            if other not in self.used_columns and any(
-                as_text(row.get(key)).strip().lower() != as_text(row.get(other)).strip().lower()
-                for row in self.sample
-            ):
+            pairs = [(row.get(key), row.get(other)) for row in self.sample]
+            if other not in self.used_columns and any(_are_rivals(*pair) for pair in pairs):
                 response = "" if "response" in self.columns else f" --map response={key}"
                 raise RegradeError(
                     f"{self.source.path}: both {key!r} and {other!r} could hold the key, and they "
@@ -240,7 +239,7 @@ class ItemTable:
     def _media_fields(self, row: Row, item_id: str) -> dict[str, Any]:
         attachments = self.source.attachments
         cells = [row.get(column) for column in self.columns.get("image", ())]
-        found: Found = attachments.carried(cells, row.where) if cells else ((), ())
+        found = self._pictures(cells, item_id, row.where) if cells else ((), ())
         name = cells[0] if cells and isinstance(cells[0], str) and len(cells[0]) < 256 else ""
         cluster = name.strip().replace("\\", "/") if is_media_name(name.strip()) else None
         if cluster and (cluster.startswith("/") or ":" in cluster):
@@ -257,11 +256,20 @@ class ItemTable:
             found = (found[0] + clip[0], found[1] or clip[1])
             cluster = context["video_id"] = video
         return {
-            "media": found[0] or attachments.joined(item_id),
+            "media": found[0] if found[0] or found[1] else attachments.joined(item_id),
             "findings": found[1],
             "cluster": as_id(self.value(row, "cluster")) or cluster,
             "context": context,
         }
+
+    def _pictures(self, cells: list[Any], item_id: str, where: str) -> Found:
+        """VLMEvalKit embeds a picture once, and later rows give that row's id instead."""
+        if isinstance(cells[0], str | int) and (earlier := self._embedded.get(as_id(cells[0]))):
+            return earlier
+        found = self.source.attachments.carried(cells, where)
+        if isinstance(cells[0], str) and len(cells[0]) > 64 and "." not in cells[0]:
+            self._embedded[item_id or where] = found
+        return found
 
     def _no_question(self, row: Row, *content: Any) -> Finding:
         if not any(content) and not self.text(row, "response"):
@@ -270,6 +278,12 @@ class ItemTable:
                 "Delete it if it is a total or a remark."
             )
         return Finding(check="empty_question", status="failed", message="The question is empty.")
+
+
+def _are_rivals(key: Any, other: Any) -> bool:
+    if isinstance(other, list | dict) and not isinstance(key, list):
+        return False
+    return as_text(other).strip().lower() not in ("", as_text(key).strip().lower())
 
 
 def plain_value(value: Any, row: Row, depth: int = 0) -> Any:

@@ -68,13 +68,16 @@ def json_rows(path: Path, options: TableOptions) -> Iterator[Row]:
             return
         lines = _lines(file, name)
         first = [line for line in (next(lines, None), next(lines, None)) if line]
-        if len(first) == 2 and head.startswith("{") and _is_one_per_line(first[0][1], first[1][1]):
+        if head.startswith("{") and _is_one_per_line([text for _, text in first], path.suffix):
             yield from _line_rows(chain(first, lines), name, options)
             return
     yield from _numbered(iter(_records(read_document(path, options), name)), name)
 
 
-def _is_one_per_line(first: str, second: str) -> bool:
+def _is_one_per_line(lines: list[str], suffix: str) -> bool:
+    if len(lines) == 1:
+        return suffix.lower() in (".jsonl", ".ndjson")
+    first, second = lines
     return first.rstrip().endswith("}") or (first.strip() != "{" and second.startswith('{"'))
 
 

@@ -172,7 +172,9 @@ def _flattened(rows: Iterator[Row]) -> Iterator[Row]:
             yield row
             continue
         data = mapping_of(row.get("data"))
-        task = {name: data[name] for name in ("run", "repeat", "epoch") if name in data}
+        task: dict[str, Any] = {
+            name: data[name] for name in ("run", "repeat", "epoch") if name in data
+        }
         for names, field in ((LABEL_NAMES, "id"), *((RESULT_NAMES, f) for f in _TASK_FIELDS)):
             for column in find_columns(list(data), names, {}).get(field, ())[:1]:
                 task[field] = data[column]

@@ -19,7 +19,7 @@ from core.readers.tables import container_of
 
 Duplicates = Literal["refuse", "first", "repeats"]
 
-_SUFFIXES = (*TABLE_SUFFIXES, ".eval", ".db", ".sqlite")
+RESULT_SUFFIXES = (*TABLE_SUFFIXES, ".eval", ".db", ".sqlite")
 _NAMED_DUPLICATES = 10
 
 
@@ -90,7 +90,7 @@ class Results:
             source = Source(path, self.media, options, folder=self.path.parent)
             return [(self._named(source, ""), format_of(source))]
         found, passed_over = [], []
-        for file in files_under(path, _SUFFIXES):
+        for file in files_under(path, RESULT_SUFFIXES):
             source = Source(file, self.media, options)
             try:
                 if file != options.questions:
@@ -101,8 +101,8 @@ class Results:
                 passed_over.append(error)
         if not found and len(passed_over) == 1:
             raise passed_over[0]
-        for error in passed_over[:_NAMED_DUPLICATES]:
-            options.warn(f"Passed over: {error}".replace(str(path), str(self.path)))
+        for reason in passed_over[:_NAMED_DUPLICATES]:
+            options.warn(f"Passed over: {reason}".replace(str(path), str(self.path)))
         stems = _stems([source.path.relative_to(path) for source, _ in found])
         return [(self._named(s, stem), name) for (s, name), stem in zip(found, stems, strict=True)]
 

@@ -1,0 +1,84 @@
+"""Small files to read, and a short way to read them."""
+
+import csv
+import io
+import json
+
+from PIL import Image
+
+from core.media import MediaStore
+from core.readers.results import ImportOptions, Results
+
+HEADER = ["id", "question", "A", "B", "C", "D", "answer", "response", "group"]
+GRID = [
+    ["007", "How many cups, in all?", "None", "One", "Two", "Three", "A", "Answer: A", "count"],
+    [
+        "1",
+        'Which is "missing"?',
+        "NA",
+        "null",
+        "007",
+        "1.50",
+        "C",
+        "Let me see.\nAnswer: B",
+        "text",
+    ],
+    ["q3", "Where is the café’s mug?", "left", "right", "", "", "B", "B", "place"],
+]
+CLEAN = [
+    ("007", GRID[0][1], ("None", "One", "Two", "Three"), ("A",), "A", "correct"),
+    ("1", GRID[1][1], ("NA", "null", "007", "1.50"), ("C",), "B", "wrong"),
+    ("q3", GRID[2][1], ("left", "right"), ("B",), "B", "correct"),
+]
+
+
+def plain_rows():
+    return [
+        {"id": r[0], "question": r[1], "options": [o for o in r[2:6] if o]}
+        | dict(zip(HEADER[6:], r[6:], strict=True))
+        for r in GRID
+    ]
+
+
+def row(id="q1", **fields):
+    defaults = {"question": f"Question {id}?", "options": ["drum", "flute", "harp", "tuba"]}
+    return {"id": id, **defaults, "answer": "A", "response": "A", **fields}
+
+
+def csv_text(rows=(HEADER, *GRID), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue()
+
+
+def jsonl_text(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def write(path, content):
+    """Bytes, text, or rows as JSON Lines."""
+    if not isinstance(content, str | bytes):
+        content = jsonl_text(content)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def png(colour="red", size=(8, 6)):
+    buffer = io.BytesIO()
+    Image.new("RGB", size, colour).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def read(path, store=None, **options):
+    """Each (item, attempt) of a file."""
+    media = MediaStore(store or path.parent / ".media")
+    results = Results(path, media, ImportOptions(**{"run": "r", **options}))
+    return [(result.item, attempt) for result in results for attempt in result.attempts]
+
+
+def digest(path, **options):
+    return [
+        (item.id, item.question, item.options, item.accepted, attempt.answer, attempt.outcome)
+        for item, attempt in read(path, **options)
+    ]
