@@ -1,6 +1,7 @@
 """A caption such as "The cat is under the table." becomes a triple, or is refused with a reason."""
 
 import re
+import unicodedata
 
 from pydantic import BaseModel
 
@@ -29,10 +30,15 @@ class Refusal(BaseModel, frozen=True, extra="forbid"):
     reason: str
 
 
+def plain_words(text: str) -> str:
+    """The one spelling in which captions' nouns and boxes' categories are matched."""
+    text = unicodedata.normalize("NFKC", text).replace("_", " ").replace("’", "'")
+    return " ".join(text.lower().split()).strip(' .。!"“”')
+
+
 def parse_caption(caption: str) -> Triple | Refusal:
     """The one relation that a caption states, under its name in the table."""
-    text = " ".join(caption.replace("_", " ").replace("’", "'").lower().split()).strip(' .!"“”')
-    text = text.replace("n't ", " not ")
+    text = plain_words(caption).replace("n't ", " not ")
     if there := _THERE_IS.fullmatch(text):
         text = there["rest"]
     clause = _CLAUSE.fullmatch(text) or _NO_VERB.fullmatch(text)

@@ -11,6 +11,7 @@ from typing import Any
 from core.errors import RegradeError
 from core.readers.rows import Row, make_row
 from core.readers.tables import read_rows
+from core.spatial.captions import plain_words
 from core.spatial.geometry import Box, Size, clip
 
 _SHAPE = 'Each row needs "image" and "objects": [{"category": …, "bbox": [x, y, width, height]}].'
@@ -74,7 +75,12 @@ def _annotated(row: Row) -> Annotated:
     listed = row["objects"]
     objects = []
     for entry in json.loads(listed) if isinstance(listed, str) else listed:
-        x, y, a, b = map(float, entry["bbox"])
+        if not isinstance(entry["category"], str):
+            raise ValueError(f"the category {entry['category']!r} is no name")
+        try:
+            x, y, a, b = map(float, entry["bbox"])
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{entry['bbox']} is not four numbers") from error
         right, bottom = (x + a, y + b) if form == "xywh_pixels" else (a, b)
         score = float(1 if entry.get("score") is None else entry["score"])
         if not all(map(math.isfinite, (x, y, a, b))) or right < x or bottom < y:
@@ -82,8 +88,7 @@ def _annotated(row: Row) -> Annotated:
         if not 0 <= score <= 1:
             raise ValueError(f"the score {score} is not between 0 and 1")
         if not entry.get("iscrowd"):
-            category = " ".join(entry["category"].replace("_", " ").lower().split())
-            objects.append((category, (x, y, right, bottom), score))
+            objects.append((plain_words(entry["category"]), (x, y, right, bottom), score))
     width, height = (int(float(row.get(side) or 0)) for side in ("width", "height"))
     return Annotated(tuple(objects), (width, height) if min(width, height) > 0 else None, row.where)
 

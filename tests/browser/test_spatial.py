@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from playwright.sync_api import expect
 
@@ -12,14 +14,13 @@ pytestmark = pytest.mark.browser
 def test_a_reviewer_sees_the_graphs_redraws_a_box_and_the_report_follows(
     workspace, tmp_path, serve, page
 ):
-    run_workflow(
-        workspace,
-        "spatial-ablation",
-        model=ScriptedModel(lambda request: "yes" if "SRG" in request.prompt else "no"),
-        dataset=write_dataset(tmp_path, ("The cat is under the bed.", 1)),
-        name="e",
-        settings={"tasks": "original", "boxes": str(write_boxes(tmp_path))},
-    )
+    options = {
+        "model": ScriptedModel(lambda request: "yes" if "SRG" in request.prompt else "no"),
+        "dataset": write_dataset(tmp_path, ("The cat is under the bed.", 1)),
+        "settings": {"tasks": "original", "boxes": str(write_boxes(tmp_path))},
+    }
+    with ThreadPoolExecutor(1) as thread:  # Playwright's event loop holds this one.
+        thread.submit(run_workflow, workspace, "spatial-ablation", name="e", **options).result()
     page.goto(f"{serve().url}/?run=e&reviewer=ana")
     graphs, marks = page.locator(".rg-sp-graph"), page.locator(".rg-sp-marks")
 

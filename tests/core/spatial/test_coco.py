@@ -16,7 +16,7 @@ def corners(given, image="a.jpg", noun="cat", size=(640, 240)):
 def test_a_coco_instances_file_is_read_without_its_crowds(tmp_path):
     document = {
         "images": [{"id": 7, "file_name": "a.jpg", "width": 640, "height": 240}],
-        "categories": [{"id": 3, "name": "Teddy_Bear"}],
+        "categories": [{"id": 3, "name": "Ｔeddy_Bear."}],
         "annotations": [
             {"image_id": 7, "category_id": 3, "bbox": [10, 20, 30, 40]},
             {"image_id": 7, "category_id": 3, "bbox": [0, 0, 600, 200], "iscrowd": 1},
@@ -52,6 +52,7 @@ def test_pictures_of_one_name_keep_their_own_boxes(tmp_path):
         {"image": "a.jpg", "objects": []},
         {"image": "b.jpg", "objects": [{"category": "cat", "bbox": [1, 2, 3]}]},
         {"image": "b.jpg", "objects": [{"category": "cat", "bbox": [9, 9, -3, 4]}]},
+        {"image": "b.jpg", "objects": [CAT | {"category": None}]},
         {"image": "b.jpg", "objects": [CAT], "format": "yolo"},
     ],
 )
