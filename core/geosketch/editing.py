@@ -39,15 +39,16 @@ def apply_edit(graph: Graph, edit: Edit) -> Graph:
         names = {name: edit.to, edit.to: name}
         points = {names.get(old, old): point for old, point in value.pop("points").items()}
         points[edit.to] |= {"source": "edited", "named": True, "confidence": 1}
-        value = _renamed(value, names) | {"points": points}
+        value = renamed(value, names) | {"points": points}
     return parse_graph(value)
 
 
-def _renamed(value: Any, names: dict[str, str]) -> Any:
+def renamed(value: Any, names: dict[str, str]) -> Any:
+    """The JSON of actions, or of a graph's parts, with its points called otherwise."""
     if isinstance(value, dict):
-        return {k: v if k in _NOT_POINTS else _renamed(v, names) for k, v in value.items()}
+        return {k: v if k in _NOT_POINTS else renamed(v, names) for k, v in value.items()}
     if isinstance(value, list):
-        return [_renamed(part, names) for part in value]
+        return [renamed(part, names) for part in value]
     return names.get(value, value) if isinstance(value, str) else value
 
 
@@ -61,7 +62,7 @@ def _without(graph: Graph, value: dict[str, Any], name: str) -> dict[str, Any]:
 
     def stands(part: Any) -> bool:
         on_lost = isinstance(part, dict) and part.get("circle") in lost
-        return not on_lost and _renamed(part, {name: ""}) == part
+        return not on_lost and renamed(part, {name: ""}) == part
 
     lists = {k: list(filter(stands, v)) for k, v in value.items() if isinstance(v, list)}
     return value | lists | {"goal": value["goal"] if stands(value["goal"]) else None}

@@ -95,8 +95,7 @@ class Graph(BaseModel, frozen=True, extra="forbid"):
         """The greatest width of the figure before any construction. Tolerances follow it."""
         points = [self.at(name) for name, point in self.points.items() if not point.is_new]
         widths = [2 * self.disc(circle.id)[1] for circle in self.circles if not circle.is_new]
-        widths += [abs(a - b) for index, a in enumerate(points) for b in points[:index]]
-        return max(widths, default=0.0) or 1.0
+        return max(plane.width(tuple(points)), *widths, 0.0) or 1.0
 
     def positions(self) -> dict[str, list[float]]:
         return {name: [point.x, point.y] for name, point in self.points.items()}

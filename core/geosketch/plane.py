@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from functools import lru_cache
 
 Line = tuple[complex, complex]
 """Two distinct points."""
@@ -18,6 +19,12 @@ def cross(u: complex, v: complex) -> float:
 def unit(v: complex) -> complex:
     """The direction of `v`; zero if it has none."""
     return v / abs(v) if v else 0j
+
+
+@lru_cache(maxsize=64)
+def width(points: tuple[complex, ...]) -> float:
+    """The greatest distance between any two."""
+    return max((abs(a - b) for index, a in enumerate(points) for b in points[:index]), default=0.0)
 
 
 def angle(a: complex, vertex: complex, b: complex) -> float:

@@ -8,6 +8,7 @@ from core.geosketch import plane
 from core.geosketch.actions import parse_action
 from core.geosketch.draft import Draft, RefusalError
 from core.geosketch.graph import Graph
+from core.geosketch.relations import names_in
 from core.geosketch.validator import Check
 
 MAX_ACTIONS = 100
@@ -114,8 +115,10 @@ def _run(graph: Graph, action: object, name: str, proposer: str, earlier: list[s
             raise RefusalError(f"A program holds at most {MAX_ACTIONS} actions.")
         parsed.apply(draft)
     except RefusalError as refusal:
+        fields = list(action.values()) if isinstance(action, dict) else []
+        named = names_in(fields) + draft.used_points
         tried = Tried(
-            points=tuple(p for p in dict.fromkeys(draft.used_points) if p in graph.points),
+            points=tuple(p for p in dict.fromkeys(named) if p in graph.points),
             lines=tuple(dict.fromkeys(draft.used_lines)),
             circles=tuple(dict.fromkeys(draft.used_circles)),
             targets=tuple(dict.fromkeys(draft.aimed_at)),

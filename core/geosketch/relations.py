@@ -36,14 +36,14 @@ class BaseRelation(Part, frozen=True):
 
     def names(self) -> list[str]:
         """The points that it is about."""
-        return _flatten(
+        return names_in(
             [value for name, value in self if name not in ("type", "circle", *Part.model_fields)]
         )
 
 
-def _flatten(value: object) -> list[str]:
+def names_in(value: object) -> list[str]:
     if isinstance(value, list | tuple):
-        return [name for part in value for name in _flatten(part)]
+        return [name for part in value for name in names_in(part)]
     return [value] if isinstance(value, str) else []
 
 

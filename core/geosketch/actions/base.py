@@ -49,7 +49,12 @@ class LineAction(BaseAction, frozen=True):
 
 
 def toward_figure(draft: Draft, start: complex, direction: complex) -> complex:
-    """`direction` or its opposite, whichever leads from `start` over the figure."""
-    points = [draft.graph.at(name) for name in draft.graph.points]
-    lean = plane.dot(sum(points) / len(points) - start, plane.unit(direction))
-    return -direction if lean < -1e-6 * draft.scale else direction
+    """`direction` or its opposite: between the strokes that leave `start`, else over the figure."""
+    graph = draft.graph
+    lines = [graph.line(stroke.points) for stroke in graph.segments]
+    arms = [plane.unit(a + b - 2 * start) for a, b in lines if start in (a, b)]
+    middle = sum(map(graph.at, graph.points)) / len(graph.points)
+    for pull in (sum(arms, 0j), (middle - start) / draft.scale):
+        if abs(lean := plane.dot(pull, plane.unit(direction))) > 1e-3:
+            return direction if lean > 0 else -direction
+    return direction

@@ -14,7 +14,7 @@ def sketch_files(result: Result, picture: Image.Image | None = None) -> dict[str
     scenes = {"sketch": build_scene(result)}
     if picture and result.source.frame == picture.size:
         scenes["overlay"] = build_scene(result, picture)
-    files = {}
+    files: dict[str, bytes] = {}
     for name, scene in scenes.items():
         after = to_image(scene, picture)
         files |= {f"{name}.svg": to_svg(scene, picture).encode(), f"{name}.png": png_bytes(after)}

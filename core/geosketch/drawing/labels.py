@@ -84,7 +84,8 @@ def place_labels(
             free += [
                 (center, ring)
                 for center in _ring(wish, ring, em)
-                if not any(_overlap(text_box(wish.text, center, em), box, em) for box in taken)
+                for box in [text_box(wish.text, center, em)]
+                if not any(_overlap(box, other, em) for other in taken)
             ]
         center, _ = min(free, key=lambda spot: cost(wish, *spot))
         taken.append(text_box(wish.text, center, em))

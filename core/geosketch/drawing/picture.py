@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageColor
+from PIL import Image
 
 from core.geosketch import ink, plane
 from core.geosketch.drawing.shapes import Shape
@@ -24,10 +24,13 @@ def ink_of(colors: NDArray[np.int16]) -> NDArray[np.bool_]:
 def unused_color(colors: NDArray[np.int16] | None) -> str:
     if colors is None:
         return PALETTE[0]
-    sample = colors[::2, ::2]
+    sample = Image.fromarray(colors[::2, ::2].astype(np.uint8)).convert("HSV")
+    hues, saturations, values = np.asarray(sample, dtype=np.int16).reshape(-1, 3).T
+    vivid = hues[(saturations > 50) & (values > 60)]
 
     def is_used(color: str) -> bool:
-        return bool((np.abs(sample - ImageColor.getrgb(color)).max(axis=2) < 65).mean() > 0.001)
+        hue = np.asarray(Image.new("RGB", (1, 1), color).convert("HSV"))[0, 0, 0].item()
+        return bool((np.abs((vivid - hue + 128) % 256 - 128) < 32).sum() > 0.001 * len(hues))
 
     return min(PALETTE, key=is_used)
 
@@ -46,9 +49,9 @@ def around_text(shape: Shape, source: Graph, marked: NDArray[np.bool_], em: floa
         patch = marked[max(0, y - reach) : max(0, y + reach), max(0, x - reach) : max(0, x + reach)]
         return (
             not patch.any()
-            or min(abs(spot - a), abs(spot - b)) < em * 1.1
-            or any(plane.distance(spot, *line) < em * 0.55 for line in lines)
-            or any(abs(abs(spot - center) - radius) < em * 0.55 for center, radius in discs)
+            or min(abs(spot - a), abs(spot - b)) < em * 0.6
+            or any(plane.distance(spot, *line) < em * 0.4 for line in lines)
+            or any(abs(abs(spot - center) - radius) < em * 0.4 for center, radius in discs)
         )
 
     count = min(2000, max(2, round(abs(b - a) / 2)))

@@ -12,6 +12,14 @@ from core.geosketch.graph import Graph
 Path = tuple[complex, ...]
 Names = tuple[str, ...]
 
+_PLACES = {
+    ("tick", False): (0.5, 0.38, 0.62),
+    ("tick", True): (0.5, 0.38, 0.62),
+    ("arrow", False): (0.62, 0.72, 0.38),
+    ("arrow", True): (0.3, 0.2, 0.8),
+}
+"""Where along a stroke a sign may go, by whether an action made it. Lengths sit in the middle."""
+
 
 def symbols(graph: Graph, relation: rel.BaseRelation, em: float) -> list[Path]:
     """The signs for one relation, where the strokes that they would sit on are drawn."""
@@ -25,13 +33,20 @@ def symbols(graph: Graph, relation: rel.BaseRelation, em: float) -> list[Path]:
     count = _count(graph, sign, members[0])
     if sign == "arc":
         return [
-            angle_arc(*map(graph.at, names), em * (1.25 + 0.25 * ring + 0.15 * index))
-            for index, names in enumerate(members)
+            angle_arc(
+                graph.at(a), graph.at(vertex), graph.at(b), em * (1.25 + 0.25 * ring + 0.15 * index)
+            )
+            for index, (a, vertex, b) in enumerate(members)
             for ring in range(count)
         ]
     lines = [(graph.at(a), graph.at(b)) for a, b in members]
     heading = lines[0][1] - lines[0][0]
-    return [path for line in lines for path in _along(graph, line, heading, sign, count, em)]
+    if plane.dot(heading, 1 - 0.3j) < 0:  # Arrows point right, or up.
+        heading = -heading
+    shares = _PLACES[sign, relation.is_new]
+    return [
+        path for line in lines for path in _along(graph, line, heading, shares, sign, count, em)
+    ]
 
 
 def angle_arc(a: complex, vertex: complex, b: complex, radius: float) -> Path:
@@ -75,13 +90,17 @@ def _is_drawn(graph: Graph, names: Names) -> bool:
 
 
 def _along(
-    graph: Graph, line: plane.Line, heading: complex, sign: str, count: int, em: float
+    graph: Graph,
+    line: plane.Line,
+    heading: complex,
+    shares: Sequence[float],
+    sign: str,
+    count: int,
+    em: float,
 ) -> Iterator[Path]:
     a, b = line
     way = plane.unit(b - a if plane.dot(b - a, heading) >= 0 else a - b) * em
-    spots = [a + (b - a) * share for share in (0.5, 0.38, 0.62, 0.28)]
-    if sign == "arrow":
-        spots = spots[2:] + spots[:2]  # The middle is left to ticks and lengths.
+    spots = [a + (b - a) * share for share in shares]
     clear = (s for s in spots if all(abs(s - graph.at(name)) > em * 0.7 for name in graph.points))
     middle = next(clear, spots[0])
     for index in range(count):

@@ -1,10 +1,12 @@
 """The control for a sketch: the same construction with one endpoint swapped for another point."""
 
+import itertools
 import random
 from collections.abc import Iterator
 from typing import Any
 
 from core.geosketch import ink
+from core.geosketch.editing import renamed
 from core.geosketch.program import Result, execute
 
 _NOT_ENDPOINTS = ("id", "type", "name", "end", "circle", "circles", "side", "which")
@@ -18,9 +20,12 @@ def counterfactual(result: Result, seed: int = 0) -> Result | None:
     kept = [a for a in result.actions if isinstance(a, dict) and a["type"] != "mark_relation"]
     drawn = [name for name, point in graph.points.items() if point.drawn]
     actions: list[Any] = [_as_segment(action, result) for action in kept]
-    swaps = list(_swaps(actions, drawn))
-    random.Random(seed).shuffle(swaps)
-    for swapped in swaps[:_MOST_TRIES]:
+    single = list(_swaps(actions, drawn))
+    # Where no one change will do, as for a bare triangle's altitude, two points trade places.
+    traded = [renamed(actions, {a: b, b: a}) for a, b in itertools.combinations(drawn[:20], 2)]
+    for swaps in (single, traded):
+        random.Random(seed).shuffle(swaps)
+    for swapped in single[:_MOST_TRIES] + traded:
         other = execute(graph, swapped, "counterfactual")
         if other.ok and _differs(other, result):
             return other

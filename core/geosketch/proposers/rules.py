@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.errors import RegradeError
+from core.geosketch import plane
 from core.geosketch import relations as rel
 from core.geosketch.auxiliary_text import read_auxiliary_text
 from core.geosketch.graph import Graph
@@ -43,12 +44,12 @@ def propose(
     survey = Survey(graph)
     name = fresh_names(graph, 1, avoid=question)[0]
     ideas = [(_rank(survey, idea), idea) for rule in _RULES for idea in rule(survey, name)]
-    found: dict[frozenset[object], Proposal] = {}
+    found: dict[object, Proposal] = {}
     for score, idea in sorted(ideas, key=lambda ranked: -ranked[0])[:_MOST_IDEAS]:
         if (result := execute(graph, numbered(idea.actions), "rules")).ok:
             lines = [result.graph.line(s.points) for s in result.graph.segments if s.is_new]
             score *= survey.tidiness(lines)
-            drawing = frozenset(frozenset(line) for line in lines) or frozenset([result.text])
+            drawing = frozenset(frozenset(line) for line in lines) or result.text
             found.setdefault(drawing, Proposal(result, round(score, 3), idea.reason))
     return [*proposals, *sorted(found.values(), key=lambda proposal: -proposal.score)][:limit]
 
@@ -84,7 +85,7 @@ def _goal(survey: Survey, name: str) -> Iterator[_Idea]:
         shown = {"type": "highlight", "segment" if len(goal) == 2 else "angle": list(goal)}
         if missing:
             yield _Idea(0.9, "What is asked for is not drawn yet.", goal, missing)
-        yield _Idea(0.25, "It is what is asked for.", goal, [shown])
+        yield _Idea(0.33, "It is what is asked for.", goal, [shown])
 
 
 def _radii(survey: Survey, name: str) -> Iterator[_Idea]:
@@ -93,7 +94,7 @@ def _radii(survey: Survey, name: str) -> Iterator[_Idea]:
         loose = [point for point in on if survey.is_open(center, point)]
         radii = {p: {"type": "radius", "circle": circle.id, "point": p} for p in loose}
         for point in loose:
-            yield _Idea(0.5, "Radii are equal.", (center, point), [radii[point]])
+            yield _Idea(0.45, "Radii are equal.", (center, point), [radii[point]])
             for other in (other for other in survey.joined[point] if other not in on):
                 square = rel.Perpendicular(lines=((center, point), (point, other)))
                 if square.residual(survey.graph) < 0.09:
@@ -126,7 +127,7 @@ def _chords(survey: Survey, name: str) -> Iterator[_Idea]:
                         yield _Idea(score, reason, (*chord, point), missing)
             elif survey.drop(circle.center, chord) is not None:
                 reason = f"The perpendicular from the centre bisects chord {spell(chord)}."
-                score = 0.45 if survey.asks in ("angle", "arc") else 0.65
+                score = 0.25 if survey.asks in ("angle", "arc") else 0.65
                 yield _Idea(score, reason, chord, [_foot(circle.center, chord, name)])
 
 
@@ -150,18 +151,31 @@ def _quadrilaterals(survey: Survey, name: str) -> Iterator[_Idea]:
         a, b, c, d = corners
         if a < c and survey.is_open(a, c):
             reason = f"A diagonal splits {spell(corners)} into triangles."
-            yield _Idea(0.45, reason, corners, [_join(a, c)])
+            yield _Idea(0.4, reason, corners, [_join(a, c)])
         if survey.holds(rel.Parallel(lines=((a, b), (c, d)))):
             for top in (a, b):
                 if 0 < (survey.drop(top, (c, d)) or 0) < 1:
                     reason = f"It is the height between {a}{b} and {c}{d}."
                     (left, right), high = survey.graph.line((c, d)), survey.graph.at(top)
                     upright = abs((right - left).real) > abs((right - left).imag)
-                    score = {"area": 0.75, "angle": 0.3}.get(survey.asks, 0.5)
+                    score = {"area": 0.75, "angle": 0.2}.get(survey.asks, 0.4)
                     if survey.has_height((a, b), (b, c), (c, d), (d, a)):
                         score *= 0.4
                     score += 0.05 * (upright and high.imag < left.imag)
                     yield _Idea(score, reason, corners, [_foot(top, (c, d), name)])
+
+
+def _drawn_heights(survey: Survey, name: str) -> Iterator[_Idea]:
+    """An area whose height is drawn needs no further line."""
+    if survey.asks != "area" or survey.graph.circles:
+        return
+    for relation in survey.graph.relations:
+        if isinstance(relation, rel.Perpendicular) and survey.holds(relation):
+            runs = [(survey.graph.line(pair), pair) for pair in relation.lines]
+            _, height = max(runs, key=lambda run: abs(plane.unit(run[0][1] - run[0][0]).imag))
+            if not survey.is_open(*height):
+                shown = {"type": "highlight", "segment": list(height)}
+                yield _Idea(0.55, "It is the height.", (*survey.goal, *height), [shown])
 
 
 def _bends(survey: Survey, name: str) -> Iterator[_Idea]:
@@ -190,4 +204,4 @@ def _midlines(survey: Survey, name: str) -> Iterator[_Idea]:
             yield _Idea(0.7, reason, about, [_join(first.point, second.point)])
 
 
-_RULES = (_goal, _radii, _chords, _altitudes, _quadrilaterals, _bends, _midlines)
+_RULES = (_goal, _radii, _chords, _altitudes, _quadrilaterals, _drawn_heights, _bends, _midlines)

@@ -2,7 +2,9 @@
 import { badge, h } from "../dom.js";
 
 export default ({ data }) =>
-  h(".rg-scroll.rg-stack", null, (data.steps ?? []).map((step, n) =>
-    h("div", null,
-      h(".rg-row", null, h("strong", null, `${n + 1}. ${step.title ?? ""}`), step.status && badge(step.status, step.status)),
-      h(".rg-text.rg-muted", null, step.text))));
+  h(".rg-scroll", null, (data.steps ?? []).map((step, n) =>
+    h(".rg-trace-step", { "data-tone": step.status ?? "accent" },
+      h("span.rg-trace-number", null, String(n + 1)),
+      h("div", null,
+        h(".rg-row", null, h("strong.rg-text", null, step.title), step.status && badge(step.status, step.status)),
+        h(".rg-text.rg-muted", null, step.text)))));

@@ -1,0 +1,147 @@
+import json
+
+import pytest
+
+from annotations.experiments import run_workflow
+from annotations.sketches import run_again, save_mended
+from core.geosketch.items import Mended
+from scripts.demo.geometry import write_dataset
+from tests.scripted import ScriptedModel
+
+HEIGHT = {"type": "foot", "point": "A", "line": ["B", "C"], "name": "H"}
+UNKNOWN = {"type": "draw_segment", "points": ["A", "Z"]}
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    """An isosceles triangle whose key is A, then a problem with no picture."""
+    path = write_dataset(tmp_path_factory.mktemp("figures"), count=1)
+    row = json.loads(path.read_text()) | {"answer": "A", "solution": "SECRET"}
+    blind = {"id": "blind", "question": "Find x.", "options": ["1", "2"], "answer": "A"}
+    path.write_text(f"{json.dumps(row)}\n{json.dumps(blind)}\n")
+    return path
+
+
+def model_that_proposes(*programs, answer=lambda request: "A"):
+    replies = iter(programs)
+
+    def reply(request):
+        if request.purpose in ("propose", "repair"):
+            return json.dumps({"actions": next(replies)})
+        return "Some notes." if request.purpose == "analysis" else answer(request)
+
+    return ScriptedModel(reply)
+
+
+def attempts(workspace, workflow, dataset, model, **options):
+    """Each arm's attempt on the first problem."""
+    run_workflow(workspace, workflow, dataset=dataset, model=model, name="x", **options)
+    return {
+        run.name.removeprefix("x/"): attempt
+        for run in workspace.runs()
+        for attempt in workspace.attempts(run.name)
+        if attempt.outcome != "unsupported"
+    }
+
+
+def causes(attempt):
+    return [(f.cause, *f.tags) for f in attempt.findings if f.status == "failed"]
+
+
+def test_a_refusal_goes_back_to_the_model_and_the_repair_is_drawn(workspace, dataset):
+    model = model_that_proposes([UNKNOWN], [HEIGHT])
+
+    direct, scratchpad = attempts(workspace, "direct-vs-scratchpad", dataset, model).values()
+
+    propose, repair, answer = scratchpad.calls
+    assert "There is no point Z" in repair.prompt
+    assert "AH ⊥ BC" in answer.prompt
+    assert answer.images != propose.images == direct.calls[-1].images
+    assert len(direct.calls) == 3
+    assert [tried["ok"] for tried in scratchpad.evidence[0].data["tries"]] == [False, True]
+    assert not causes(scratchpad)
+    assert not any("SECRET" in request.prompt for request in model.requests)
+
+
+def test_a_program_that_stays_refused_never_reaches_the_model(workspace, dataset):
+    model = model_that_proposes([HEIGHT, UNKNOWN], [HEIGHT, UNKNOWN])
+
+    (attempt,) = attempts(workspace, "verified-scratchpad", dataset, model).values()
+
+    assert len({request.images for request in model.requests}) == 1
+    assert [call.purpose for call in attempt.calls] == ["propose", "repair", "answer"]
+    assert "AH" not in attempt.calls[-1].prompt
+    assert causes(attempt) == [("construction_error", "invalid action")]
+
+
+def test_a_sketch_that_turns_a_right_answer_wrong_is_suspected(workspace, dataset):
+    model = model_that_proposes([HEIGHT], answer=lambda r: "B" if "Dashed" in r.prompt else "A")
+
+    direct, scratchpad = attempts(workspace, "direct-vs-scratchpad", dataset, model).values()
+
+    assert (direct.outcome, causes(direct)) == ("correct", [])
+    assert causes(scratchpad) == [("construction_error", "valid but misleading")]
+
+
+def test_the_ablations_arms_differ_only_in_what_they_are_meant_to(workspace, dataset):
+    arms = attempts(workspace, "sketch-ablation", dataset, model_that_proposes())
+
+    pictures = {arm: attempt.calls[-1].images for arm, attempt in arms.items()}
+    prompts = {arm: attempt.calls[-1].prompt for arm, attempt in arms.items()}
+    assert [len(attempt.calls) for attempt in arms.values()] == [2] * 6
+    assert pictures["original"] == pictures["matched-text"]
+    assert pictures["sketch"] == pictures["sketch-json"]
+    assert len(set(pictures.values())) == 4
+    assert prompts["sketch"] == prompts["counterfactual"]
+    assert prompts["original"] == prompts["redraw"]
+    assert "AH ⊥ BC" in prompts["matched-text"]
+    assert [arm for arm, prompt in prompts.items() if "schema_version" in prompt] == ["sketch-json"]
+
+
+def test_two_passes_end_in_a_strict_decision_and_skip_what_has_no_picture(workspace, dataset):
+    model = model_that_proposes(answer=lambda request: '{"answer": "abstain"}')
+
+    (attempt,) = attempts(workspace, "two-pass-visual", dataset, model).values()
+
+    assert [call.purpose for call in attempt.calls] == ["analysis", "decision"]
+    assert {attempt.outcome for attempt in workspace.attempts("x")} == {"abstained", "unsupported"}
+
+
+def test_a_mended_program_is_run_again_on_the_same_item(workspace, dataset):
+    model = model_that_proposes([UNKNOWN], [UNKNOWN])
+    (first,) = attempts(workspace, "verified-scratchpad", dataset, model).values()
+    item = workspace.items()[first.item]
+    program = [{"id": "a1", **HEIGHT}]
+    mended = Mended(item=item, graph=item.context["graph"], actions=program, author="ana")
+
+    save_mended(workspace, mended, workspace)
+    again = run_again(workspace, mended, model_that_proposes(), like=workspace.run("x"))
+
+    assert (again.item, again.details["view"], len(again.calls)) == (item.uid, "sketch", 3)
+    assert again.evidence[0].data["tries"][0]["steps"][0]["proposer"] == "ana"
+
+
+def test_geolauxs_official_image_is_shown_in_its_own_arm_only(workspace, datasets):
+    model = model_that_proposes()
+
+    arms = attempts(workspace, "official-auxiliary", datasets / "geolaux", model, limit=3)
+
+    context = workspace.items()[arms["official"].item].context
+    shown = {arm: attempt.calls[-1].images[0].digest for arm, attempt in arms.items()}
+    assert shown["official"] == context["auxiliary_image"]["digest"]
+    assert len(set(shown.values())) == 4
+    assert all(context["auxiliary_text"] in a.calls[-1].prompt for a in arms.values())
+
+
+@pytest.mark.model
+def test_a_real_model_writes_a_program_that_parses(workspace, dataset):
+    settings = {"preparation_calls": 1, "max_actions": 1, "propose_tokens": 60}
+    model = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
+
+    (attempt,) = attempts(
+        workspace, "verified-scratchpad", dataset, model, settings=settings
+    ).values()
+
+    (step,) = attempt.evidence[0].data["tries"][0]["steps"]
+    assert step["instruction"]
+    assert attempt.answer in "ABCD"
