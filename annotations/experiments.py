@@ -5,15 +5,16 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from annotations.experiment_plans import Frozen, freeze
+from annotations.experiment_writer import Writer
 from annotations.workspace import Workspace
 from core.errors import RegradeError
 from core.models import hub
 from core.models.base import Model
 from core.models.registry import cache_identity, open_model, parse_spec
-from core.records import Attempt, Outcome, Record
+from core.records import Attempt, Outcome
 from core.runs.caller import Caller
 from core.runs.cluster import ClusterModel
 from core.runs.options import RunOptions, parse_options
@@ -61,8 +62,13 @@ def _open(workspace: Workspace, options: RunOptions) -> Model:
     return ClusterModel(options.model, workspace.media, settings, options.ray_workers)
 
 
+async def _cancel(task: "asyncio.Task[Any]") -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)
+
+
 class _Experiment:
-    """One run of the command: its writer and its progress."""
+    """One run of the command, and its progress."""
 
     def __init__(
         self, workspace: Workspace, options: RunOptions, watch: Callable[[Progress], None]
@@ -74,10 +80,8 @@ class _Experiment:
         self._beacon = Beacon(workspace.cache_dir, self._progress.name)
         self._started = self._reported = time.monotonic()
         self._first_result: tuple[float, int] | None = None
-        self._outcomes: dict[Slot, Outcome] = {}
+        self._counted: set[Slot] = set()
         self._counts: dict[str, Counter[Outcome]] = {}
-        self._unwritten: list[Attempt] = []
-        self._opened = False
         self._last_error: str | None = None
 
     def run(self, model: Model) -> Progress:
@@ -107,7 +111,7 @@ class _Experiment:
         options = self._options
         self._begin(frozen)
         concurrency = options.calls_at_once
-        if isinstance(model, ClusterModel) and self._progress.done < self._progress.total:
+        if isinstance(model, ClusterModel) and not self._whole:
             replicas = model.start()
             concurrency = options.concurrency or concurrency * replicas
         caller = Caller(
@@ -118,29 +122,33 @@ class _Experiment:
             max_calls=options.max_calls,
             max_cost=options.max_cost,
         )
-        runner = Runner(frozen.plan, caller, self._receive)
-        work = asyncio.create_task(runner.run(concurrency))
-        ended = False
-        try:
-            while not work.done() and not self._beacon.stop_requested():
-                await asyncio.wait([work], timeout=COMMIT_SECONDS)
-                self._commit(frozen)
+        writer = Writer(self._workspace, frozen)
+
+        def receive(attempts: list[Attempt]) -> None:
+            writer.add(attempts)
+            self._count(attempts)
+
+        async with contextlib.AsyncExitStack() as ending:
+            ending.callback(self._report_results, caller)
+            ending.push_async_callback(caller.aclose)
+            ending.callback(lambda: writer.close(whole=self._whole))
+            runner = Runner(frozen.plan, caller, receive)
+            work = asyncio.create_task(runner.run(concurrency))
+            ending.push_async_callback(_cancel, work)
+            while not (await asyncio.wait([work], timeout=COMMIT_SECONDS))[0]:
+                if self._beacon.stop_requested():
+                    break
+                await writer.commit()
                 self._report_results(caller)
-            stopped_by = CANCELLED
-            if work.done():
-                work.result()
-                stopped_by = runner.stopped_by or ""
-            ended = True
-        finally:
-            work.cancel()
-            try:
-                await asyncio.gather(work, return_exceptions=True)
-                whole = self._close(frozen, ended)
-            finally:
-                await caller.aclose()
-            self._report_results(caller)
-        status = "finished" if whole else "stopped"
-        self._report(status=status, message="" if whole else stopped_by, seconds_left=None)
+            stopped_by = work.result() if work.done() else CANCELLED
+        if self._whole:
+            self._report(status="finished", message="", seconds_left=None)
+        else:
+            self._report(status="stopped", message=stopped_by, seconds_left=None)
+
+    @property
+    def _whole(self) -> bool:
+        return len(self._counted) == self._progress.total
 
     def _begin(self, frozen: Frozen) -> None:
         plan = frozen.plan
@@ -151,49 +159,24 @@ class _Experiment:
         self._report(
             status="running",
             total=len(plan.items) * len(plan.runs) * plan.repeats,
-            done=len(self._outcomes),
-            resumed=len(self._outcomes),
+            done=len(self._counted),
+            resumed=len(self._counted),
             eligible=len(plan.items),
             unsupported=frozen.unsupported,
             warnings=frozen.warnings,
         )
 
-    def _receive(self, attempts: list[Attempt]) -> None:
-        self._unwritten += attempts
-        self._count(attempts)
-
     def _count(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
             slot = (attempt.run, attempt.item, attempt.repeat)
-            if slot not in self._outcomes:
-                self._outcomes[slot] = attempt.outcome
+            if slot not in self._counted:
+                self._counted.add(slot)
                 self._counts[attempt.run][attempt.outcome] += 1
                 for call in attempt.calls:
                     self._last_error = call.error or self._last_error
 
-    def _commit(self, frozen: Frozen) -> None:
-        if self._unwritten:
-            self._write(frozen, self._unwritten)
-            self._unwritten = []
-
-    def _write(self, frozen: Frozen, records: Sequence[Record]) -> None:
-        if not self._opened:
-            # Runs last: if a crash keeps only some of these, the next try starts afresh.
-            self._workspace.write([*frozen.opening, *frozen.runs], refresh=False)
-            self._opened = True
-        self._workspace.write(records, refresh=False)
-
-    def _close(self, frozen: Frozen, ended: bool) -> bool:
-        """Write what is left and each run's status. Returns whether every attempt was made."""
-        self._commit(frozen)
-        whole = len(self._outcomes) == self._progress.total
-        if self._opened or (ended and whole):
-            status: Literal["finished", "stopped"] = "finished" if whole else "stopped"
-            self._write(frozen, [run.model_copy(update={"status": status}) for run in frozen.runs])
-        return whole
-
     def _report_results(self, caller: Caller) -> None:
-        done, now = len(self._outcomes), time.monotonic()
+        done, now = len(self._counted), time.monotonic()
         message, seconds_left = self._progress.message, None
         # The pace is taken from the first paid result on, which leaves out loading the model.
         if self._first_result is None:

@@ -20,6 +20,8 @@ class Pacer:
         self._next = max(self._next, time.monotonic() + seconds)
 
     async def turn(self) -> None:
+        if not self._gap and self._next <= time.monotonic():
+            return
         async with self._line:
             while (wait := self._next - time.monotonic()) > 0:
                 await asyncio.sleep(wait)

@@ -104,7 +104,7 @@ class ClusterModel:
             settings = settings.model_copy(update={"requests_per_minute": rate})
         variables = {
             "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(threads)),
-            "PYTHONPATH": str(ROOT),
+            "PYTHONPATH": os.pathsep.join(filter(None, (str(ROOT), os.environ.get("PYTHONPATH")))),
         }
         actor = ray.remote(Replica).options(
             num_cpus=0,

@@ -36,7 +36,7 @@ def needs_retry(attempt: Attempt) -> bool:
 class Runner:
     def __init__(self, plan: Plan, caller: Caller, emit: Callable[[list[Attempt]], None]) -> None:
         """`emit` gets each item's attempts as soon as they are all made."""
-        self.stopped_by: str | None = None
+        self._stopped_by = ""
         self._plan = plan
         self._caller = caller
         self._emit = emit
@@ -45,10 +45,11 @@ class Runner:
             track.make_diagnose(plan.source) if track.make_diagnose else track.diagnose
         )
 
-    async def run(self, concurrency: int) -> None:
-        """Work until all is done or a cap is reached. Any error cancels the calls in flight."""
+    async def run(self, concurrency: int) -> str:
+        """Work to the end, or to a cap, which is returned. An error cancels the calls in flight."""
         queue = iter(_by_picture(self._plan.items))
         await _all([self._work(queue) for _ in range(min(concurrency, len(self._plan.items)))])
+        return self._stopped_by
 
     async def _work(self, queue: Iterator[tuple[str, Item]]) -> None:
         for uid, item in queue:
@@ -56,7 +57,7 @@ class Runner:
                 for repeat in range(self._plan.repeats):
                     await self._attempt_arms(uid, item, repeat)
             except CapReachedError as cap:
-                self.stopped_by = str(cap)
+                self._stopped_by = str(cap)
                 return
             # Cached replies never wait, and would otherwise starve the writer and Ctrl-C.
             await asyncio.sleep(0)

@@ -1,7 +1,8 @@
 """A workflow's prompt templates. They may come from anyone, so they run in Jinja's sandbox."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from jinja2 import meta
@@ -10,13 +11,30 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from core.errors import RegradeError
 
 
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Remembers its verdicts, which depend only on the type, and were most of a prompt's cost."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._verdicts: dict[tuple[type, str], bool] = {}
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        if (key := (type(obj), attr)) not in self._verdicts:
+            self._verdicts[key] = super().is_safe_attribute(obj, attr, value)
+        return self._verdicts[key]
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dict is quicker to copy than Jinja's chain, and these globals never change."""
+        return dict(super().make_globals(d))
+
+
 class Templates:
     """Template files, with all that they include, read once so that a run cannot drift."""
 
     def __init__(self, folder: Path, names: Iterable[str]) -> None:
         self.sources: dict[str, str] = {}
         self._includes: dict[str, list[str]] = {}
-        self._environment = ImmutableSandboxedEnvironment(
+        self._environment = _Sandbox(
             loader=jinja2.DictLoader(self.sources),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

@@ -27,6 +27,7 @@ def results(workspace, name):
 
 def test_ray_gives_the_same_attempts_even_with_a_worker_killed(workspace, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # Or they starve on a busy machine.
     with ScriptedServer(answer) as server:
         settings = ModelSettings(base_url=server.url, api_key="key-of-the-driver")
         options = {"dataset": Path("shapes"), "model_settings": settings, "concurrency": 4}
