@@ -1,7 +1,8 @@
 """Fits the network that reads point names: `python -m scripts.train_letters`.
 
-It learns from glyphs drawn here in the Liberation and DejaVu fonts, and from no diagram.
-Needs scikit-learn, and Debian's fonts-liberation and fonts-dejavu.
+It learns from glyphs drawn here in the Liberation, DejaVu and TeX Gyre fonts,
+and from no diagram.
+Needs scikit-learn, and Debian's fonts-liberation, fonts-dejavu and fonts-texgyre.
 """
 
 import argparse
@@ -19,6 +20,15 @@ from core.geosketch.perception.letters import CLASSES, WEIGHTS, features
 
 SAMPLES = 90_000
 CANVAS = 96
+FONT_FOLDERS = [Path("/usr/share/fonts"), Path("/usr/share/texmf/fonts")]
+FAMILIES = ("Liberation", "DejaVuS", "texgyreheros", "texgyretermes-", "texgyreschola-")
+# Figures are nearly always lettered in the italics of Times or Helvetica, with narrow digits.
+USUAL = (
+    "LiberationSerif-Italic",
+    "texgyretermes-italic",
+    "texgyreheros-italic",
+    "texgyreheroscn-regular",
+)
 # The other small letters differ from their capitals only in height, which the reader checks.
 SMALL = "abdefghkmnqrtyaxy"
 SIGNS = "()+=°√π∠<>?%"
@@ -85,7 +95,7 @@ def example(fonts: list[Path], rng: np.random.Generator) -> tuple[Image.Image, i
         letter = any_of(string.ascii_uppercase)
         return glyph(font, letter), CLASSES.index(letter)
     if kind < 0.78:
-        return glyph(font, any_of(string.digits)), CLASSES.index("digit")
+        return glyph(font, any_of(string.digits + "11")), CLASSES.index("digit")
     if kind < 0.88:
         return glyph(font, any_of(SMALL)), CLASSES.index("small letter")
     if kind < 0.93:
@@ -96,12 +106,10 @@ def example(fonts: list[Path], rng: np.random.Generator) -> tuple[Image.Image, i
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
-    folder = parser.parse_args().fonts
-    found = [f for f in sorted(folder.rglob("*.ttf")) if "Mono" not in f.name]
-    fonts = [f for f in found if f.name.startswith(("Liberation", "DejaVuS"))]
-    # Point names are nearly always set in the italics of Times or Helvetica.
-    fonts += 4 * [f for f in fonts if f.stem in ("LiberationSerif-Italic", "LiberationSans-Italic")]
+    parser.add_argument("--fonts", type=Path, nargs="+", default=FONT_FOLDERS)
+    found = [f for folder in parser.parse_args().fonts for f in sorted(folder.rglob("*.[ot]tf"))]
+    fonts = [f for f in found if f.name.startswith(FAMILIES) and "Mono" not in f.name]
+    fonts += 4 * [font for font in fonts if font.stem in USUAL]
     rng = np.random.default_rng(0)
     inputs, labels = [], []
     for _ in range(SAMPLES):

@@ -159,7 +159,7 @@ class Writer:
         return program
 
     def _choose(self, earlier: list[Action], action: Action) -> str:
-        """Of two solutions, the one that is not a point already, and lies between the line's ends."""
+        """Of two solutions, the one that is no point yet, and lies between the line's ends."""
 
         def cost(which: str) -> tuple[bool, bool]:
             assert self.graph

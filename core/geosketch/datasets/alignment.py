@@ -8,6 +8,7 @@ from PIL import Image
 from scipy import fft, ndimage
 
 from core.geosketch.perception.ink import (
+    Field,
     Mask,
     Spots,
     along_circle,
@@ -48,6 +49,13 @@ class Paper:
         height, width = self._gap.shape
         return bool(np.ptp(small.real) < 1.5 * width and np.ptp(small.imag) < 1.5 * height)
 
+    def holds(self, point: complex) -> bool:
+        """Whether a point is inside the picture, or all but."""
+        [small] = self._small(np.array([point]))
+        height, width = self._gap.shape
+        slack = 2 * self._near
+        return bool(-slack < small.real < width + slack and -slack < small.imag < height + slack)
+
     def on_ink(self, spots: Spots) -> Mask:
         return sample(self._gap, self._small(spots), outside=np.inf) <= self._near
 
@@ -71,6 +79,25 @@ class Paper:
         scores = ndimage.map_coordinates(self._middle, [moved.imag, moved.real], order=1)
         shift = complex(shifts[scores.sum(axis=1).argmax()]) * self._factor
         return Fit(shift, float(self.on_ink(spots + shift).mean()))
+
+    def mend(self, at: complex, neighbours: Sequence[complex]) -> complex:
+        """Move a corner whose strokes miss the ink, if a place nearby puts them all on it."""
+        shares = np.linspace(0, 0.8, 16)[:, None]
+
+        def strokes_from(places: Spots) -> Spots:
+            starts = places[:, None, None]
+            return starts + (np.array(neighbours) - starts) * shares
+
+        if self._off_ink(strokes_from(np.array([at]))).max() < 0.4 * self._near:
+            return at
+        steps = np.arange(-10, 10.1, 1) * self._factor
+        places = at + (steps + 1j * steps[:, None]).ravel()
+        misses = self._off_ink(strokes_from(places))
+        best = int((misses.mean(axis=1) + np.abs(places - at) / self._factor / 100).argmin())
+        return complex(places[best]) if misses[best].max() < 0.2 * self._near else at
+
+    def _off_ink(self, strokes: Spots) -> Field:
+        return sample(self._gap, self._small(strokes), outside=9).mean(axis=1)
 
     def radius_about(self, center: complex, guess: float | None) -> float | None:
         """The radius of the circle drawn about `center`: near `guess`, if there is one."""

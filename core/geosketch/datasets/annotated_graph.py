@@ -1,8 +1,7 @@
 """Builds a graph from a Geometry3K annotation and lays it on the picture."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import Annotated, NamedTuple
 
@@ -10,15 +9,16 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, Field
 
-from core.geosketch import plane
-from core.geosketch.datasets.alignment import LEAST_ON_INK, Paper
+from core.geosketch.datasets.alignment import Paper
 from core.geosketch.datasets.derive import derive_points
 from core.geosketch.datasets.logic_forms import POINT_NAME, names_in, parse
+from core.geosketch.datasets.placement import center_of, lay_on_paper, rims_of, size_circles
+from core.geosketch.datasets.printed_names import printed_names
 from core.geosketch.datasets.statements import Statements
 from core.geosketch.graph import MAX_POINTS, Graph
-from core.geosketch.parts import Arc, Circle, Name, Pair, Point, Stroke
-from core.geosketch.perception.ink import along_circle, along_segment
-from core.geosketch.relations import OnCircle, Relation, Tangent
+from core.geosketch.parts import Name, Pair, Point, Stroke
+from core.geosketch.perception import perceive
+from core.geosketch.relations import OnCircle, Tangent
 
 _Pixel = Annotated[float, Field(allow_inf_nan=False, ge=-1e6, le=1e6)]
 
@@ -65,22 +65,27 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
     ]
     if len(at) < 2 and not any(center in at for center in centers):
         return Built(None, False, [f"{'Only one point' if at else 'No point'} has a position."])
+    centers += [center_of(r.circle) for r in relations if isinstance(r, OnCircle)]
+    paper = Paper(image)
+    at, misfit = lay_on_paper(paper, at, _placed(segments, at), rims_of(centers, relations, at))
+    seen = {} if misfit else _seen(needed - at.keys(), at, image, question)
+    at |= seen
     if missing := sorted(needed - at.keys()):
         remarks.append(f"No position is stated for {', '.join(missing)}, and no relations fix one.")
-
-    segments = [pair for pair in segments if all(name in at for name in pair)]
-    relations = [r for r in relations if all(name in at for name in r.names())]
-    rims = _rims([name for name in centers if name in at], relations, at)
-    paper = Paper(image)
-    shift, misfit = _align(paper, at, segments, rims)
     if misfit:
         remarks.append(misfit)
-    at = {name: position + shift for name, position in at.items()}
-    circles, arcs = _circles(rims, at, None if misfit else paper)
+
+    segments = _placed(segments, at)
+    relations = [r for r in relations if all(name in at for name in r.names())]
+    rims = rims_of(centers, relations, at)
+    circles, arcs = size_circles(rims, at, None if misfit else paper)
     ids = {circle.id for circle in circles}
     if unsized := sorted(rims.keys() - ids):
         remarks.append(f"Nothing gives the radius of circle {', '.join(unsized)}.")
 
+    printed = at.keys() if misfit else printed_names(image, at, question) | seen.keys()
+    unmarked = set(centers).difference(printed, *segments)
+    unmarked = {n for n in unmarked & at.keys() if not paper.on_ink(np.array([at[n]])).any()}
     statements = Statements(at, segments, forms)
     measures = dict.fromkeys(m for form in drawn if (m := statements.measure(form)))
     if goal := statements.goal(forms, question):
@@ -91,7 +96,9 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
             name: Point(
                 x=round(position.real, 2),
                 y=round(position.imag, 2),
-                source="derived" if name in derived else "stated",
+                source="derived" if name in derived else "perceived" if name in seen else "stated",
+                named=name in printed,
+                drawn=name not in unmarked,
             )
             for name, position in at.items()
         },
@@ -126,81 +133,17 @@ def _segments(instances: Sequence[str]) -> list[Pair]:
     return list(pairs.values())
 
 
-def _center_of(circle: str) -> str:
-    return circle.partition("_")[0]
+def _placed(segments: Sequence[Pair], at: Mapping[str, complex]) -> list[Pair]:
+    return [pair for pair in segments if all(name in at for name in pair)]
 
 
-def _rims(
-    centers: Sequence[str], relations: Sequence[Relation], at: Mapping[str, complex]
-) -> dict[str, list[str]]:
-    """The points on each circle."""
-    rims: dict[str, list[str]] = {center: [] for center in centers}
-    for relation in relations:
-        if isinstance(relation, OnCircle) and (center := _center_of(relation.circle)) in at:
-            rim = rims.setdefault(relation.circle, [])
-            if at[relation.point] != at[center]:
-                rim.append(relation.point)
-    return rims
-
-
-def _stated_radius(circle: str, rim: Sequence[str], at: Mapping[str, complex]) -> float | None:
-    return median(abs(at[name] - at[_center_of(circle)]) for name in rim) if rim else None
-
-
-def _align(
-    paper: Paper,
-    at: Mapping[str, complex],
-    segments: Sequence[Pair],
-    rims: Mapping[str, Sequence[str]],
-) -> tuple[complex, str | None]:
-    """The shift into the picture's pixels, or why there is none."""
-    if not paper.could_hold(list(at.values())):
-        return 0, "The coordinates span more than the picture, so it is redrawn, not overlaid."
-    straight = [along_segment(at[a], at[b], 2) for a, b in segments]
-    round_ = [
-        along_circle(at[_center_of(circle)], radius, max(12, round(radius * 3)))
-        for circle, rim in rims.items()
-        if (radius := _stated_radius(circle, rim, at))
-    ]
-    if not straight and not round_:
-        return 0, "It states no line or circle to lay on the picture."
-    fit = paper.fit(straight + round_)
-    # A circle is often stated where only an arc is drawn, so the lines alone may vouch for a fit.
-    lines_on_ink = paper.on_ink(np.concatenate(straight) + fit.shift).mean() if straight else 0
-    if fit.on_ink >= LEAST_ON_INK or lines_on_ink > 0.95:
-        return fit.shift, None
-    return 0, (
-        f"The coordinates do not match the picture (at best {fit.on_ink:.0%} of the figure "
-        "lies on ink), so it is redrawn, not overlaid."
-    )
-
-
-def _circles(
-    rims: Mapping[str, Sequence[str]], at: Mapping[str, complex], paper: Paper | None
-) -> tuple[list[Circle], list[Arc]]:
-    circles, arcs = [], []
-    for circle, rim in rims.items():
-        center = at[_center_of(circle)]
-        radius = _stated_radius(circle, rim, at)
-        radius = (paper and paper.radius_about(center, radius)) or radius
-        if radius:
-            parts = []
-            if paper and paper.on_ink(along_circle(center, radius, 120)).mean() < 0.8:
-                parts = list(_drawn_arcs(circle, radius, rim, at, paper))
-            arcs += parts
-            circles.append(
-                Circle(id=circle, center=_center_of(circle), radius=radius, drawn=not parts)
-            )
-    return circles, arcs
-
-
-def _drawn_arcs(
-    circle: str, radius: float, rim: Sequence[str], at: Mapping[str, complex], paper: Paper
-) -> Iterator[Arc]:
-    center = at[_center_of(circle)]
-    names = sorted(rim, key=lambda name: plane.turn(center, center + 1, at[name]))
-    for a, b in pairwise([*names, names[0]] if len(names) > 1 else []):
-        turns = np.linspace(0, plane.turn(center, at[a], at[b]), 30)
-        spots = center + radius * plane.unit(at[a] - center) * np.exp(1j * turns)
-        if paper.on_ink(spots).mean() > 0.85:
-            yield Arc(circle=circle, points=(a, b), source="perceived")
+def _seen(
+    missing: set[str], at: Mapping[str, complex], image: Image.Image, question: str
+) -> dict[str, complex]:
+    """The missing points whose names can be read in the picture."""
+    if not missing:
+        return {}
+    graph = perceive(image, question)
+    found = {n: graph.at(n) for n in sorted(missing) if n in graph.points and graph.points[n].named}
+    apart = max(image.size) / 50
+    return {n: spot for n, spot in found.items() if all(abs(spot - p) > apart for p in at.values())}

@@ -10,7 +10,7 @@ from core.geosketch.graph import Graph
 from core.geosketch.parts import Arc, Circle, Point, Stroke
 from core.geosketch.perception.figure import Figure, find_figure
 from core.geosketch.perception.junctions import reach
-from core.geosketch.perception.names import name_points
+from core.geosketch.perception.names import center_in_text, name_points
 from core.geosketch.perception.sheet import Sheet, prepare
 from core.geosketch.relations import OnCircle, OnLine, Relation
 from core.media import upright_rgb
@@ -27,7 +27,8 @@ def perceive(image: Image.Image, text: str = "") -> Graph:
         return Graph(points={}, frame=image.size)
     figure, read = name_points(sheet, find_figure(sheet), text)
     spare = (f"P{number}" for number in count(1))
-    names = [read[i][0] if i in read else next(spare) for i in range(len(figure.nodes))]
+    known = read | center_in_text(figure, read, text)
+    names = [known[i][0] if i in known else next(spare) for i in range(len(figure.nodes))]
     points = {}
     for index, (name, node) in enumerate(zip(names, figure.nodes, strict=True)):
         at = sheet.to_picture(node.at)
@@ -38,7 +39,7 @@ def perceive(image: Image.Image, text: str = "") -> Graph:
             source="perceived",
             confidence=round(sure, 2),
             named=index in read,
-            drawn=node.drawn or index in read,
+            drawn=node.drawn or index in known,
         )
     segments, on_lines = _straight_parts(sheet, figure, names)
     circles, arcs, on_circles = _round_parts(sheet, figure, names)

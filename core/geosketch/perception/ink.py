@@ -2,8 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
-from scipy import ndimage
+from PIL import Image, ImageOps
 
 Field = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -11,20 +10,42 @@ Spots = NDArray[np.complex128]
 """Positions as x + iy."""
 
 
-def dark_on_light(image: Image.Image) -> NDArray[np.uint8]:
-    """An RGB picture's channels, first axis first, inverted if its paper is dark."""
-    channels = np.ascontiguousarray(np.asarray(image).transpose(2, 0, 1))
+def dark_on_light(image: Image.Image) -> Image.Image:
+    """An RGB picture, inverted if its paper is darker than its ink."""
     grey = np.asarray(image.convert("L"))
     rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
     paper = (np.median(rim) + np.median(grey[::4, ::4])) / 2
-    return 255 - channels if paper - int(grey.min()) < int(grey.max()) - paper else channels
+    is_dark = paper - int(grey.min()) < int(grey.max()) - paper
+    return ImageOps.invert(image) if is_dark else image
 
 
-def ink_strength(channels: NDArray[np.uint8]) -> Field:
+def channels_of(image: Image.Image) -> NDArray[np.uint8]:
+    return np.stack([np.asarray(band) for band in image.split()])
+
+
+def spread(values: NDArray[np.uint8], size: int, pick: np.ufunc = np.maximum) -> NDArray[np.uint8]:
+    """A square maximum or minimum filter over the last two axes; several times scipy's speed."""
+    half = size // 2
+    values = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(half, half)] * 2, mode="edge")
+    width = 1
+    while width < size:
+        step = min(width, size - width)
+        values = pick(values[..., step:, :], values[..., :-step, :])
+        values = pick(values[..., step:], values[..., :-step])
+        width += step
+    return values
+
+
+def top_hat(colours: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
+    """How much darker, in any channel, each pixel of a mark narrower than `size` is."""
+    closed = spread(spread(colours, size), size, np.minimum)
+    return np.asarray((closed - colours).max(axis=0), dtype=np.uint8)
+
+
+def ink_strength(image: Image.Image) -> Field:
     """How much darker each pixel is than the paper or the fill around it, from 0 to 1."""
-    size = max(11, round(max(channels.shape) / 22)) | 1
-    around = ndimage.grey_closing(channels, size=(1, size, size))
-    strength = (around - channels).max(axis=0).astype(np.float32)
+    size = max(11, round(max(image.size) / 22)) | 1
+    strength = top_hat(channels_of(image), size).astype(np.float32)
     marked = strength[strength > max(12, strength.max() / 4)]
     if not marked.size:
         return np.zeros_like(strength)

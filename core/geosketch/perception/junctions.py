@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from core.geosketch import plane
-from core.geosketch.perception.ink import along_circle, along_segment, sample, spots_of
+from core.geosketch.perception.ink import along_circle, along_segment, sample, spots_of, spread
 from core.geosketch.perception.shapes import Line, Ring, Shape
-from core.geosketch.perception.sheet import Sheet, spread
+from core.geosketch.perception.sheet import Sheet
 
 _SHALLOWEST = 0.07
 _STUB = 24
@@ -74,9 +74,9 @@ def find_dots(sheet: Sheet, shapes: Sequence[Shape]) -> list[Node]:
         stray = sample(sheet.ink, rim) > 0
         for shape in through:
             stray &= shape.gaps(rim) > max(widths, default=sheet.pen) / 2 + 1
-        if stray.sum() <= bool(through) and 2 * radius > 1.25 * max(widths, default=0) + 2:
-            if not _is_a_merger(peak, radius, through):
-                dots.append(Node(peak, 3))
+        wide = 2 * radius > 1.25 * max(widths, default=0) + 2
+        if wide and stray.sum() <= bool(through) and not _is_a_merger(peak, radius, through):
+            dots.append(Node(peak, 3))
     return dots
 
 

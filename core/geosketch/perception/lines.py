@@ -82,6 +82,8 @@ def _grow(sheet: Sheet, trace: Trace, free: Mask, seed: int) -> tuple[Line, Mask
 
 def _measured(sheet: Sheet, line: Line, support: Spots) -> Line:
     """Adds the stroke's width at half its height, and its colour."""
+    depths = sample(sheet.depth, support)
+    support = support[depths <= np.percentile(depths, 25) + 1]  # Not within an arrowhead.
     spots = support[:: max(1, len(support) // 24)]
     across = spots[:, None] + 1j * line.direction * np.arange(-7, 7.1, 0.5)
     profile = np.median(sample(sheet.strength, across), axis=0)

@@ -8,11 +8,11 @@ from scipy.optimize import linear_sum_assignment
 
 from core.geosketch.perception.blots import Blot, find_blots
 from core.geosketch.perception.figure import Figure
-from core.geosketch.perception.ink import Field, Mask, spots_of
+from core.geosketch.perception.ink import Field, Mask, spots_of, spread
 from core.geosketch.perception.junctions import Node, reach
 from core.geosketch.perception.letters import DIGIT, read_glyphs
 from core.geosketch.perception.shapes import Line
-from core.geosketch.perception.sheet import SIZE, Sheet, spread
+from core.geosketch.perception.sheet import SIZE, Sheet
 from core.records import LETTERS
 
 Names = dict[int, tuple[str, float]]
@@ -69,8 +69,11 @@ def _glyphs(sheet: Sheet, figure: Figure) -> list[Blot]:
     found = [*find_blots(sheet.ink), *find_blots(rest), *find_blots(rest, thick)]
     found += find_blots(rest, rejoined)
     unique = {(b.corner, b.height, b.width): b for b in reversed(found)}.values()
-    blots = [b for b in unique if 9 <= b.height <= SIZE / 6 and 2 <= b.width < 2 * b.height]
-    return blots
+    sized = [b for b in unique if 9 <= b.height <= SIZE / 6 and 2 <= b.width < 2 * b.height]
+    # Ticks, arrowheads and dashes are centred on a stroke, and letters stand beside it.
+    middles = np.array([blot.middle for blot in sized])
+    gaps = np.min([np.full(len(sized), np.inf), *(s.gaps(middles) for s in figure.shapes)], axis=0)
+    return [blot for blot, gap in zip(sized, gaps, strict=True) if gap > 0.15 * blot.height]
 
 
 def _overlap(a: Blot, b: Blot, axis: int) -> int:
@@ -128,7 +131,8 @@ def name_points(sheet: Sheet, figure: Figure, text: str) -> tuple[Figure, Names]
     if not figure.nodes:
         return figure, {}
     labels = read_labels(sheet, figure)
-    spelt = _spell(labels, {name[0] for name in names_in_text(text)})
+    mentioned = {name[0] for name in names_in_text(text)}
+    spelt = _spell(labels, mentioned)
     gaps = np.array([[labels[i].gap(node.at) for node in figure.nodes] for i in spelt], ndmin=2)
     names: Names = {}
     waiting = dict(spelt)
@@ -140,14 +144,16 @@ def name_points(sheet: Sheet, figure: Figure, text: str) -> tuple[Figure, Names]
                 names[int(node)] = waiting.pop(list(spelt)[row])
     nodes = list(figure.nodes)
     for index, (name, odds) in waiting.items():
-        if odds > 0.9 and len(names) > 1 and (at := _on_a_stroke(labels[index], figure)):
-            if all(abs(node.at - at) > 2 * reach(sheet) for node in nodes):
-                names[len(nodes)] = name, odds
-                nodes.append(Node(at, 0.1))
-    return replace(figure, nodes=nodes), names | _center_in_text(figure, names, text)
+        at = _on_a_stroke(labels[index], figure) if odds > 0.9 and len(names) > 1 else None
+        if at and all(abs(node.at - at) > 2 * reach(sheet) for node in nodes):
+            names[len(nodes)] = name, odds
+            nodes.append(Node(at, 0.1))
+    if all(odds < 0.9 and name not in mentioned for name, odds in names.values()):
+        names = {}
+    return replace(figure, nodes=nodes), names
 
 
-def _center_in_text(figure: Figure, names: Names, text: str) -> Names:
+def center_in_text(figure: Figure, names: Names, text: str) -> Names:
     """A question may speak of circle O where the picture leaves its one centre unlabelled."""
     spoken = set(re.findall(r"(?:[⊙☉圆]|[Cc]ircle)\s*([A-Z])(?![A-Za-z])", text))
     spoken -= {name for name, _ in names.values()}

@@ -8,7 +8,15 @@ from PIL import Image
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from core.geosketch.perception.ink import Field, Mask, dark_on_light, ink_strength
+from core.geosketch.perception.ink import (
+    Field,
+    Mask,
+    channels_of,
+    dark_on_light,
+    ink_strength,
+    spread,
+    top_hat,
+)
 
 SIZE = 480
 """The longer side of the content in working pixels, the unit of every length in this package."""
@@ -36,17 +44,12 @@ class Sheet:
 
 def prepare(image: Image.Image) -> Sheet | None:
     """None for a blank picture."""
-    factor = max(1, round(max(image.size) / 300))
-    small = dark_on_light(image.reduce(factor))
-    rows, columns = np.nonzero(ink_strength(small) > 0.2)
-    if not rows.size:
+    image = dark_on_light(image)
+    if (box := _content(image)) is None:
         return None
-    left, top = (max(0, (int(v.min()) - 2) * factor) for v in (columns, rows))
-    right = min(image.width, (int(columns.max()) + 3) * factor)
-    bottom = min(image.height, (int(rows.max()) + 3) * factor)
+    left, top, right, bottom = box
     zoom = SIZE / max(right - left, bottom - top)
-    channels = dark_on_light(image)[:, top:bottom, left:right]
-    colours = np.stack([_resized(channel, zoom) for channel in channels])
+    colours = _resized(image.crop(box), zoom)
     strength, ink = _separate(colours)
     skeleton = skeletonize(ink)
     if not skeleton.any():
@@ -56,34 +59,43 @@ def prepare(image: Image.Image) -> Sheet | None:
     return Sheet(colours, strength, ink, skeleton, depth, pen, complex(left, top), zoom)
 
 
-def _resized(channel: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
-    picture = Image.fromarray(channel)
-    size = (max(1, round(picture.width * zoom)), max(1, round(picture.height * zoom)))
-    small = np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
-    return np.pad(small, _MARGIN, constant_values=np.percentile(small[::3, ::3], 90))
+def _darkest(image: Image.Image, factor: int) -> Image.Image:
+    """Smaller by `factor`. Averaging would fade a hairline beside bold letters; this keeps it."""
+    if factor < 2:
+        return image
+    pixels = np.asarray(image)
+    for _ in range(2):
+        rows = np.pad(pixels, ((0, -len(pixels) % factor), (0, 0), (0, 0)), mode="edge")
+        pixels = rows.reshape(-1, factor, *rows.shape[1:]).min(axis=1).transpose(1, 0, 2)
+    return Image.fromarray(pixels)
 
 
-def spread(values: NDArray[np.uint8], size: int, pick: np.ufunc = np.maximum) -> NDArray[np.uint8]:
-    """A square maximum or minimum filter over the last two axes; several times scipy's speed."""
-    half = size // 2
-    values = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(half, half)] * 2, mode="edge")
-    width = 1
-    while width < size:
-        step = min(width, size - width)
-        values = pick(values[..., step:, :], values[..., :-step, :])
-        values = pick(values[..., step:], values[..., :-step])
-        width += step
-    return values
+def _content(image: Image.Image) -> tuple[int, int, int, int] | None:
+    """The box around the ink."""
+    first = max(1, round(max(image.size) / 1000))
+    second = max(1, round(max(image.size) / first / 300))
+    rows, columns = np.nonzero(ink_strength(_darkest(image, first).reduce(second)) > 0.2)
+    if not rows.size:
+        return None
+    step = first * second
+    left, top = (max(0, (int(cells.min()) - 2) * step) for cells in (columns, rows))
+    right, bottom = ((int(cells.max()) + 3) * step for cells in (columns, rows))
+    return left, top, min(right, image.width), min(bottom, image.height)
 
 
-def _top_hat(colours: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
-    closed = spread(spread(colours, size), size, np.minimum)
-    return np.asarray((closed - colours).max(axis=0), dtype=np.uint8)
+def _resized(image: Image.Image, zoom: float) -> NDArray[np.uint8]:
+    size = (max(1, round(image.width * zoom)), max(1, round(image.height * zoom)))
+    factor = max(1, round(0.45 / zoom))
+    box = (0, 0, image.width / factor, image.height / factor)
+    small = channels_of(_darkest(image, factor).resize(size, Image.Resampling.BICUBIC, box))
+    papers = np.percentile(small[:, ::3, ::3], 90, axis=(1, 2))
+    margins = (np.pad(c, _MARGIN, constant_values=p) for c, p in zip(small, papers, strict=True))
+    return np.stack(list(margins))
 
 
 def _separate(colours: NDArray[np.uint8]) -> tuple[Field, Mask]:
     """Strokes, and solid marks such as dots, but not the narrow corners of a filled shape."""
-    thin, broad = _top_hat(colours, 13), _top_hat(colours, 33)
+    thin, broad = top_hat(colours, 13), top_hat(colours, 33)
     full = max(20.0, float(np.percentile(thin[thin >= thin.max() // 4], 80)))
     darkness = 255 - colours.min(axis=0)
     strokes = (thin > 0.2 * full) & (thin > spread(thin, 5) // 2)
