@@ -6,12 +6,13 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from core.records import Evidence, Finding, Item, Media
-from core.spatial.geometry import Sighting, Size, Thresholds, Verdict, judge
+from core.spatial.geometry import Box, Sighting, Size, Thresholds, Verdict, judge
 from core.spatial.relations import Triple
 
 REDRAWN = "redrawn_boxes"
 """The topic of notes that hold a reviewer's `Sighting`, or None once it is withdrawn."""
 TITLE = "Picture and graphs"
+_CLOSE_SCORE = 0.75
 _CHECKS = ("box", "label_vs_geometry")
 
 
@@ -52,20 +53,33 @@ class BoxGraph(BaseModel, frozen=True, extra="ignore"):
         redrawn = {noun: Sighting.model_validate(value) for noun, value in values.items() if value}
         return self.model_copy(update={"redrawn": redrawn})
 
-    def doubts(self) -> list[str]:
-        """Why a box that was used may be the wrong one."""
-        doubts = []
-        for noun, sighting in self.sightings.items():
-            if sighting.box and sighting.box.score < self.limits.sure_score:
-                doubts.append(f"The {noun}'s box scores only {sighting.box.score:.2f}.")
-            elif self._hinges_on(noun):
-                doubts.append(f"Another box could be the {noun}, and would change the label.")
-        return doubts
+    def deciding_rivals(self, label: str | None) -> dict[str, list[Box]]:
+        """By noun, the rivals that would change the visual label.
 
-    def _hinges_on(self, noun: str) -> bool:
-        others = (self.sightings | {noun: Sighting(box=box)} for box in self.sightings[noun].rivals)
-        answers = {judge(self.triple, other, self.size, self.limits).answer for other in others}
-        return bool(answers - {self.verdict.answer})
+        A weaker one counts only if the dataset's `label` is on its side.
+        """
+        answer = self.verdict.answer
+        deciding: dict[str, list[Box]] = {}
+        for noun, sighting in self.sightings.items():
+            for rival in sighting.rivals:
+                instead = self.sightings | {noun: Sighting(box=rival)}
+                other = judge(self.triple, instead, self.size, self.limits).answer
+                close = sighting.box and rival.score >= _CLOSE_SCORE * sighting.box.score
+                if other != answer and (close or other == label):
+                    deciding.setdefault(noun, []).append(rival)
+        return deciding
+
+    def doubts(self, label: str | None) -> list[str]:
+        """Why a box that was used may be the wrong one."""
+        weak = [
+            f"The {noun}'s box scores only {sighting.box.score:.2f}."
+            for noun, sighting in self.sightings.items()
+            if sighting.box and sighting.box.score < self.limits.sure_score
+        ]
+        return weak + [
+            f"Another box could be the {noun}, and would change the label."
+            for noun in self.deciding_rivals(label)
+        ]
 
 
 def with_graph(item: Item, graph: BoxGraph) -> Item:
@@ -73,11 +87,14 @@ def with_graph(item: Item, graph: BoxGraph) -> Item:
     verdict = graph.verdict
     keys = {name: value for name, value in item.keys.items() if name != "visual"}
     findings = [finding for finding in item.findings if finding.check not in _CHECKS]
+    label = next(iter(keys.get("dataset", ())), None)
+    shown: dict[str, Any] = {"verdict": verdict.model_dump(), "label": label}
     if graph.proposed is None:
-        findings += _findings(graph, keys.get("dataset", ()))
+        findings += _findings(graph, label)
+        rivals = graph.deciding_rivals(label).items()
+        shown["rivals"] = {noun: [list(box.xyxy) for box in boxes] for noun, boxes in rivals}
         if verdict.answer:
             keys["visual"] = (verdict.answer,)
-    shown = {"verdict": verdict.model_dump(), "label": next(iter(keys.get("dataset", ())), None)}
     data = {"spatial": graph.model_dump(mode="json", exclude_defaults=True) | shown}
     evidence = Evidence(kind="image", title=TITLE, media=item.media, data=data)
     others = tuple(other for other in item.evidence if "spatial" not in other.data)
@@ -86,14 +103,14 @@ def with_graph(item: Item, graph: BoxGraph) -> Item:
     )
 
 
-def _findings(graph: BoxGraph, label: tuple[str, ...]) -> list[Finding]:
+def _findings(graph: BoxGraph, label: str | None) -> list[Finding]:
     """A fault in the boxes comes first, since it is the likelier reason for a disagreement."""
     verdict = graph.verdict
     missing = any(sighting.missed for sighting in graph.sightings.values())
     if verdict.answer is None and not missing:
         return [Finding(check="box", status="skipped", message=f"No evidence. {verdict.reason}")]
     findings = []
-    if faults := [f"No evidence. {verdict.reason}"] if missing else graph.doubts():
+    if faults := [f"No evidence. {verdict.reason}"] if missing else graph.doubts(label):
         findings.append(
             Finding(
                 check="box",
@@ -104,12 +121,12 @@ def _findings(graph: BoxGraph, label: tuple[str, ...]) -> list[Finding]:
                 evidence=TITLE,
             )
         )
-    if verdict.answer and label and verdict.answer not in label:
+    if verdict.answer and label and verdict.answer != label:
         findings.append(
             Finding(
                 check="label_vs_geometry",
                 status="failed",
-                message=f"The dataset says {label[0]}, but the boxes say {verdict.answer}. "
+                message=f"The dataset says {label}, but the boxes say {verdict.answer}. "
                 + verdict.reason,
                 cause="question_defect",
                 tags=("wrong key",),

@@ -75,7 +75,7 @@ class Sighting(BaseModel, frozen=True, extra="forbid"):
     missed: bool = False
     """A box was looked for in vain, and no person has said that there is nothing to find."""
     rivals: tuple[Box, ...] = ()
-    """Boxes elsewhere in the picture that could as well be the one meant."""
+    """Clearly different boxes, with at least half the score, that could be the one meant."""
 
 
 class Verdict(BaseModel, frozen=True, extra="forbid"):
@@ -117,8 +117,8 @@ def choose_box(noun: str, boxes: Iterable[Box], size: Size, limits: Thresholds) 
     best = usable[0]
     rivals: list[Box] = []
     for box in usable[1:]:
-        comparable = box.score >= 0.75 * best.score and box.area >= 0.25 * best.area
-        if comparable and all(box.overlap(other) < 0.3 for other in (best, *rivals)):
+        comparable = box.score >= 0.5 * best.score and box.area >= 0.25 * best.area
+        if comparable and all(box.overlap(other) < 0.5 for other in (best, *rivals)):
             rivals.append(box)
     return Sighting(box=best, rivals=tuple(rivals[:5]))
 

@@ -45,7 +45,10 @@ function answers(prompts, keys) {
 export default (evidence, context) => {
   const data = evidence.data.spatial;
   const { triple, found, redrawn = {} } = data;
-  const nodes = ["subject", "object"].map((role) => ({ role, noun: triple[role], ...(redrawn[triple[role]] ?? found[triple[role]]) }));
+  const nodes = ["subject", "object"].map((role) => {
+    const noun = triple[role];
+    return { role, noun, box: (redrawn[noun] ?? found[noun]).box, rivals: data.rivals?.[noun] };
+  });
   const distinct = triple.subject === triple.object ? nodes.slice(0, 1) : nodes;
   const item = context.case.item;
   const message = h("p.rg-sp-message", { role: "status" }, lastChange?.item === item && lastChange.text);

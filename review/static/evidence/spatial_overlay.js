@@ -21,7 +21,7 @@ function marks({ noun, role, box, rivals = [] }, scale) {
   const [cx, cy] = centre(box.xyxy);
   const text = box.source === "detector" ? `${noun} ${(box.score ?? 1).toFixed(2)}` : noun;
   return svg("g", { "data-role": role, "data-noun": noun },
-    rivals.map((rival) => svg("rect", { class: "rg-sp-rival", ...frame(rival.xyxy) })),
+    rivals.map((rival) => svg("rect", { class: "rg-sp-rival", ...frame(rival) })),
     svg("rect", { class: "rg-sp-box", ...frame(box.xyxy) }),
     svg("circle", { class: "rg-sp-centre", cx, cy, r: 4.5 * scale.unit }),
     tag(text, box.xyxy[0], box.xyxy[1], scale));

@@ -90,6 +90,15 @@ def test_a_missing_or_doubtful_box_is_suggested_before_the_label(workspace, tmp_
     assert items["0:wrong_srg_conflict"].findings == ()
 
 
+def test_a_weaker_box_raises_doubt_only_if_the_dataset_is_on_its_side(workspace, tmp_path):
+    detector = ScriptedDetector(cat=[((20, 100, 120, 200), 0.6), ((280, 0, 380, 90), 0.35)])
+
+    items = build(workspace, write_dataset(tmp_path, (LEFT, 1), (LEFT, 0)), detector)
+
+    assert suggestions(items["0:original"]) == []
+    assert suggestions(items["1:original"])[0] == ("construction_error", ())
+
+
 def test_given_boxes_are_used_where_there_are_any(workspace, tmp_path):
     dataset, detector = (
         write_dataset(tmp_path, (LEFT, 1), (LEFT, 1, "yard.png")),
