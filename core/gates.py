@@ -42,6 +42,7 @@ _LETTER_LIST = re.compile(
 )
 _LETTER = re.compile(r"(?<![a-z])[a-h](?![a-z])", re.IGNORECASE)
 _POINTING_WORDS = ("above", "below", "of these", "of the pre", "of the fo", "以上", "上述", "以下")
+_QUANTIFIERS = ("all", "one", "both", "either", "any", "each", "two", "以上", "上述", "以下")
 _LONE_LETTER = re.compile(r"[^a-z][b-h](?![a-z])")
 
 
@@ -140,7 +141,9 @@ def _check_options(item: Item, *, one_key: bool) -> list[Finding]:
     if not keys or not letters.issuperset(keys) or (one_key and len(keys) > 1):
         findings.append(_bad_key(item, letters))
     narrow = joined if joined.isascii() else joined.translate(_NARROW)
-    if any(map(narrow.__contains__, _POINTING_WORDS)) or _LONE_LETTER.search(f" {narrow}"):
+    holds = narrow.__contains__
+    points = any(map(holds, _POINTING_WORDS)) and any(map(holds, _QUANTIFIERS))
+    if points or _LONE_LETTER.search(f" {narrow}"):
         findings.extend(_position_dependent(item, shuffled=one_key))
     return findings
 

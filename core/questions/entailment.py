@@ -1,6 +1,7 @@
 """A natural-language-inference model as a judge: small, quick, and hard to talk into a yes."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,10 @@ from core.questions.claims import statement
 from core.questions.material import Passage
 
 _MOST_TOKENS = 384
+_BATCH = 16
+
+Pair = tuple[str, str]
+"""A premise and a claim."""
 
 
 class EntailmentJudge:
@@ -24,31 +29,46 @@ class EntailmentJudge:
         self.name = public_spec(f"nli:{model}")
         self._model, self._cache, self._settings = model, cache, settings
         self._identity = "nli " + cache_identity(f"hf:{model}", settings)
+        self._waiting: list[Pair] = []
+        self._scores: dict[Pair, float] = {}
 
     async def support(
         self, passages: Sequence[Passage], stem: str, option: str
     ) -> tuple[float, Sequence[Passage]]:
-        claim = statement(stem, option)
-        scores = [self._entailment(passage.text, claim) for passage in passages]
+        pairs = [(passage.text, statement(stem, option)) for passage in passages]
+        self._waiting += pairs
+        await asyncio.sleep(0)  # The other options' pairs join the batch.
+        self._score_missing([*self._waiting, *pairs])
+        scores = [self._scores[pair] for pair in pairs]
         return max(scores), [passages[scores.index(max(scores))]]
 
-    def _entailment(self, premise: str, claim: str) -> float:
-        request = Request(prompt=f"{premise}\n{claim}", purpose="judge")
-        key = cache_key(self._identity, request, 0)
-        if not (call := self._cache.get(key, request)):
-            call = request.call(scores={"entailment": self._infer(premise, claim)})
-            self._cache.put(key, call)
-        return call.scores["entailment"]
+    def _score_missing(self, pairs: Sequence[Pair]) -> None:
+        self._waiting = []
+        missing: dict[Pair, tuple[str, Request]] = {}
+        for pair in pairs:
+            if pair not in self._scores:
+                request = Request(prompt="\n".join(pair), purpose="judge")
+                key = cache_key(self._identity, request, 0)
+                if call := self._cache.get(key, request):
+                    self._scores[pair] = call.scores["entailment"]
+                else:
+                    missing[pair] = key, request
+        for batch in _batches(missing):
+            for pair, score in zip(batch, self._infer(batch), strict=True):
+                key, request = missing[pair]
+                self._cache.put(key, request.call(scores={"entailment": score}))
+                self._scores[pair] = score
 
-    def _infer(self, premise: str, claim: str) -> float:
+    def _infer(self, pairs: Sequence[Pair]) -> list[float]:
         tokenizer, network, label = self._loaded
         import torch
 
         inputs = tokenizer(
-            premise, claim, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+            list(pairs), padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
         )
         with torch.inference_mode():
-            return float(network(**inputs.to(network.device)).logits[0].float().softmax(-1)[label])
+            logits = network(**inputs.to(network.device)).logits
+        return list(logits.float().softmax(-1)[:, label].tolist())
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any, int]:
@@ -70,3 +90,19 @@ class EntailmentJudge:
                 f"{self._model} is not a model with an `entailment` label ({error}). "
                 "Name one that was trained on NLI, or use hf:NAME for a chat model."
             ) from error
+
+
+def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    """Pairs of like length together, since padding costs as much as text."""
+    batch: list[Pair] = []
+    for pair in sorted(pairs, key=_length):
+        if batch and (len(batch) == _BATCH or _length(pair) > 1.3 * _length(batch[0])):
+            yield batch
+            batch = []
+        batch.append(pair)
+    if batch:
+        yield batch
+
+
+def _length(pair: Pair) -> int:
+    return len(pair[0]) + len(pair[1])

@@ -43,12 +43,12 @@ class Examiner:
         return findings
 
     async def examine(self, item: Item, tree: Tree | None, *, thorough: bool = True) -> Item:
-        """`item` with its findings. Unless `thorough`, a failed gate spares the judges."""
+        """`item` with its findings. Unless `thorough`, the first failure spares the judges."""
         material = tree_material(item, tree) if tree else text_material(item)
         findings = self.gates(item, material)
         evidence = [shown for shown in item.evidence if shown.title != TITLE]
         if self.panel and (thorough or is_sound(findings)):
-            verification = await verify(item, material, self.panel)
+            verification = await verify(item, material, self.panel, thorough=thorough)
             findings += verification.findings
             evidence += [verification.evidence] if verification.evidence else []
         kept = [finding for finding in item.findings if finding.check not in CHECKS]

@@ -24,9 +24,13 @@ class JudgeError(Exception):
 class Reader(Protocol):
     """Judges an option against text."""
 
-    name: str
-    reach: int
-    """How many passages it can be given for one option."""
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def reach(self) -> int:
+        """How many passages it can be given for one option."""
+        ...
 
     async def support(
         self, passages: Sequence[Passage], stem: str, option: str
@@ -125,7 +129,7 @@ class Panel:
 
     @property
     def name(self) -> str:
-        judges = [*self.readers, *self.guessers, self.viewer]
+        judges: list[Reader] = [*self.readers, *self.guessers, self.viewer]
         return ", ".join(dict.fromkeys(judge.name for judge in judges))
 
     @property

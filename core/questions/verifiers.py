@@ -1,5 +1,6 @@
 """Checks on a question that need a judge. Each gives a finding, and the table behind it."""
 
+import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -29,9 +30,17 @@ class Verification:
 
 
 async def verify(
-    item: Item, material: Material, panel: Panel, checks: Sequence[str] = VERIFIERS
+    item: Item,
+    material: Material,
+    panel: Panel,
+    checks: Sequence[str] = VERIFIERS,
+    *,
+    thorough: bool = True,
 ) -> Verification:
-    """Run the verifiers. One whose judge breaks down reports `error`, which is not a pass."""
+    """Run the verifiers. One whose judge breaks down reports `error`, which is not a pass.
+
+    Unless `thorough`, those after the first to fail are skipped.
+    """
     key = key_index(item)
     unfit = {"too_few_options", "empty_option"} & {finding.check for finding in check_item(item)}
     if key is None or unfit:
@@ -44,8 +53,11 @@ async def verify(
         "text_leak": trial.text_leak,
         "blind_answer": trial.blind_answer,
     }
-    findings = []
+    findings: list[Finding] = []
     for check in checks:
+        if not thorough and any(finding.status == "failed" for finding in findings):
+            findings.append(_skipped(check, "Not run, since an earlier check failed."))
+            continue
         try:
             findings.append(await verifiers[check]())
         except RegradeError:
@@ -162,10 +174,10 @@ class _Trial:
         check, count = "blind_answer", len(self.item.options)
         shares: list[list[float]] = [[] for _ in range(count)]
         wins = 0
-        for order in (orders := _orders(count)):
-            guess = await self.panel.guess(
-                self.item.question, reorder_options(self.item, order).options
-            )
+        orders = _orders(count)
+        shown = (reorder_options(self.item, order).options for order in orders)
+        guesses = await asyncio.gather(*(self.panel.guess(self.item.question, o) for o in shown))
+        for order, guess in zip(orders, guesses, strict=True):
             for place, share in zip(order, guess, strict=True):
                 shares[place].append(share)
             wins += all(shares[self.key][-1] > shares[other][-1] for other in self.others)

@@ -27,7 +27,10 @@ _SYNONYM = 0.65
 """The cosine from which a distractor may be the key in other words."""
 _NEAREST = 7
 _SUBJECT = "What is the main subject of this picture?"
-_NO_ANSWER = re.compile(r"(?:nothing|none|no|yes|unknown|unanswerable|not .*|no .*|image|picture)?")
+_NO_ANSWER = re.compile(
+    r"no|yes|not? .*|nothing|none|unknown|unanswerable|image|picture|photo|painting|cartoon"
+    r"|animation|movie|scene|scenery|landscape|nature|background|text|title|logo"
+)
 _PLURALS = {"man": "men", "woman": "women", "person": "people", "child": "children", "fish": "fish"}
 _OPTION_FAULTS = frozenset(("multi_truth", "blind_answer", "duplicate_options"))
 """The checks that other distractors can satisfy. Any other calls for a new question."""
@@ -133,7 +136,7 @@ class TemplateWriter:
     async def _fill(self, slot: Slot, template: Template, history: Sequence[Item]) -> Draft | None:
         frames, subject = slot.frames, ""
         if "{subject" in template.stem:
-            if not (subject := await self._see(frames[0], _SUBJECT) or ""):
+            if not (subject := await self._see(frames[0], _SUBJECT) or _named_in(frames[0])):
                 return None
             if template.actor and not set(terms(subject)) & set(
                 terms(" ".join(vocabulary()["actors"]))
@@ -183,6 +186,13 @@ class TemplateWriter:
         likeness = {word: float(row @ vector) for word, row in zip(pool, rows, strict=True)}
         unlike = [word for word in pool if likeness[word] < _SYNONYM]
         return sorted(unlike, key=lambda word: -likeness[word])[:_NEAREST]
+
+
+def _named_in(node: Node) -> str:
+    """The first known thing in a card, for a frame whose subject is only "a landscape"."""
+    lists = vocabulary()
+    things = {tuple(terms(word)): word for word in lists["objects"] + lists["scenery"]}
+    return next((things[term,] for term in terms(node.card.summary) if (term,) in things), "")
 
 
 def _frames_showing(subject: str, slot: Slot) -> list[Node]:
