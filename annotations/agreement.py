@@ -113,7 +113,9 @@ def _pairs(shared: Sequence[Sequence[Label]]) -> list[Match]:
 
 def _confusion(shared: Sequence[Sequence[Label]]) -> dict[str, dict[str, int]]:
     """How often two labels on one case gave each two causes; symmetric."""
-    counts = Counter(frozenset((one.cause, other.cause)) for one, other in _label_pairs(shared))
+    counts = Counter(
+        frozenset[str]((one.cause, other.cause)) for one, other in _label_pairs(shared)
+    )
     used = [cause for cause in CAUSES if any(cause in pair for pair in counts)]
     return {row: {column: counts[frozenset((row, column))] for column in used} for row in used}
 
@@ -144,7 +146,7 @@ def _suggestions(study: Study, labels: Sequence[Label]) -> list[Match]:
     """Suggestions against people's labels. One that was on screen may have swayed the label."""
     blind = [label for label in labels if not label.suggested]
     unseen = _suggested_causes(study, blind)
-    causes = {
+    causes: dict[str, list[tuple[str, str]]] = {
         "shown": [(label.suggested, label.cause) for label in labels if label.suggested],
         "not shown": [(unseen[one.subject], one.cause) for one in blind if one.subject in unseen],
     }

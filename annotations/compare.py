@@ -143,7 +143,7 @@ def _comparison(pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:
     control, treated = (_arm(*side) for side in zip(pairs.boards, pairs.shared, strict=True))
     projected = _projected(pairs)
     changed = any((board.raw != board.corrected).any() for board in pairs.boards)
-    reviewed = changed or bool(control.reviewed or treated.reviewed)
+    reviewed = changed or bool(control.labelled or treated.labelled)
     stated = [board.run.details.get("acceptance") for board in reversed(pairs.boards)]
     rule = next((Rule.model_validate(rule) for rule in stated if rule), None)
     return Comparison(
@@ -152,7 +152,7 @@ def _comparison(pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:
         treated=treated,
         corrected=corrected,
         projected=projected,
-        acceptance=rule and Acceptance.of(rule, raw, corrected),
+        acceptance=Acceptance.of(rule, raw, corrected) if rule else None,
         conclusion=conclusion(
             control.run, treated.run, raw, corrected if reviewed else None, projected
         ),
@@ -178,7 +178,7 @@ def _arm(board: Board, shared: NDArray[np.bool_]) -> Arm:
         cost=float(board.cost[shared].sum()),
         latency_p50=timed[0],
         latency_p95=timed[1],
-        reviewed=int((board.cause[shared] != UNREVIEWED).sum()),
+        labelled=int((board.cause[shared] != UNREVIEWED).sum()),
     )
 
 
@@ -224,10 +224,10 @@ def _warnings(pairs: Pairs, raw: Paired, control: Arm, treated: Arm) -> list[str
     elif raw.clusters < FEW_CLUSTERS:
         unit = "items" if raw.clusters == raw.n else "pictures or videos"
         warnings.append(f"Too few {unit} ({raw.clusters}) for a bootstrap: trust no interval here.")
-    least, most = sorted((control, treated), key=lambda arm: arm.reviewed)
-    if most.reviewed >= 5 and least.reviewed < most.reviewed / 3:
+    least, most = sorted((control, treated), key=lambda arm: arm.labelled)
+    if most.labelled >= 5 and least.labelled < most.labelled / 3:
         warnings.append(
-            f"{most.run} has {most.reviewed} cases reviewed and {least.run} has {least.reviewed}. "
+            f"{most.run} has {most.labelled} attempts labelled, {least.run} {least.labelled}. "
             "Reviewing one arm favours it: review both before trusting the corrected gain."
         )
     return list(dict.fromkeys(warnings))

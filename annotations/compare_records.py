@@ -70,7 +70,7 @@ class Arm(BaseModel, frozen=True):
     cost: float
     latency_p50: float | None
     latency_p95: float | None
-    reviewed: int
+    labelled: int
 
 
 class Rule(BaseModel, frozen=True):

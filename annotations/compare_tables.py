@@ -38,7 +38,7 @@ _ARMS: dict[str, Callable[[Arm], str]] = {
     "Cost": lambda arm: f"{arm.cost:,.4f}" if arm.cost else "-",
     "Latency p50": lambda arm: _seconds(arm.latency_p50),
     "Latency p95": lambda arm: _seconds(arm.latency_p95),
-    "Reviewed": lambda arm: f"{arm.reviewed:,}",
+    "Attempts labelled": lambda arm: f"{arm.labelled:,}",
 }
 
 

@@ -86,7 +86,7 @@ def rank_suspects(study: Study, limit: int | None = 50, *, reviewed: bool = Fals
     for item, id, score, rival, votes, runs, majority, messages, keys in rows:
         poll = [_poll(rival, votes, round(runs))] if votes else []
         reason = " ".join([*(messages or ()), *poll, *checks.get(item, ())])
-        likely = keys or ([rival] if majority else [])
+        likely = tuple(keys or ([rival] if majority else []))
         suspects.append(Suspect(item=item, id=id, score=score, reason=reason, keys=likely))
     return suspects
 

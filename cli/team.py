@@ -159,7 +159,7 @@ def _counted(counts: Counter[str]) -> str:
 def _matches(title: str, matches: Sequence["Match"]) -> str:
     rows = (
         (
-            f"{one.first} and {one.second}",
+            f"{one.first} / {one.second}",
             one.n,
             one.agreed,
             None if one.kappa is None else f"{one.kappa:.3f} [{one.low:.3f}, {one.high:.3f}]",

@@ -1,5 +1,6 @@
 """A model's text -> an answer -> an outcome. Reading never guesses: see docs/answers.md."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -69,14 +70,14 @@ def read_answer(response: str, kind: Kind, options: Sequence[str] = ()) -> Readi
         return reading
     start, end = visible(response)
     if end - start <= 2 * _WINDOW:
-        return _shifted(_read(response[start:end], kind, options), start, response, kind)
+        return _shifted(_read(response[start:end], kind, options), start)
     # The middle is unread, so only a declaration near the end or an opening answer can count.
     tail = end - _WINDOW
     reading = _read(response[tail:end], kind, options, prose=False)
     if reading.span:
-        return _shifted(reading, tail, response, kind)
+        return _shifted(reading, tail)
     first_line = response[start : start + _WINDOW].partition("\n")[0]
-    return _shifted(_read_short(first_line, kind, options) or Reading(None), start, response, kind)
+    return _shifted(_read_short(first_line, kind, options) or Reading(None), start)
 
 
 def parse_keys(text: str, kind: Kind, options: Sequence[str] = ()) -> tuple[str, ...]:
@@ -162,11 +163,26 @@ def _read(text: str, kind: Kind, options: Sequence[str], *, prose: bool = True) 
             return Reading(None, span, abstained=True)
         field = json_field(text)
         if field and not declarations(clean(text[field.end :].partition("}")[2]).lower()):
-            value = read_answer(text[field.start : field.end], kind, options)
-            return _shifted(value, field.start, text, kind)
+            return _shifted(_read_field(text[field.start : field.end], kind, options), field.start)
         if not field and is_json(text) and kind != "text":
             return Reading(None)
-    text = clean(text)
+    reading = _read_cleaned(clean(text), kind, options, prose)
+    if kind == "text" and reading.answer and reading.span:
+        return reading._replace(answer=text[slice(*reading.span)])
+    return reading
+
+
+def _read_field(value: str, kind: Kind, options: Sequence[str]) -> Reading:
+    """Read a JSON field's value. If it has escapes, the span is all of it."""
+    try:
+        decoded = json.loads(f'"{value}"') if re.search(r'\\["u\\]', value) else value
+    except ValueError:
+        decoded = value
+    reading = read_answer(decoded, kind, options)
+    return reading._replace(span=(0, len(value))) if reading.span and decoded != value else reading
+
+
+def _read_cleaned(text: str, kind: Kind, options: Sequence[str], prose: bool) -> Reading:
     lower = text.lower()
     rules = _rules(text, kind, options)
     for start, end, firm in declarations(lower):
@@ -208,13 +224,12 @@ def _no_answer(lower: str) -> Reading:
     return Reading(None, doubt[1:], abstained=True) if doubt else Reading(None)
 
 
-def _shifted(reading: Reading, offset: int, response: str, kind: Kind) -> Reading:
-    """A reading of part of `response`, as a reading of the whole."""
+def _shifted(reading: Reading, offset: int) -> Reading:
+    """A reading of part of a response, as a reading of the whole."""
     if not reading.span:
         return reading
     start, end = reading.span[0] + offset, reading.span[1] + offset
-    answer = response[start:end] if kind == "text" and reading.answer else reading.answer
-    return Reading(answer, (start, end), reading.abstained)
+    return reading._replace(span=(start, end))
 
 
 def _letters(options: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from annotations.agreement import CAUSES
 from annotations.study import Study
+from annotations.verdicts import vote
 from core.records import Label
 from review.report_cases import Case, cases
 
@@ -28,7 +29,8 @@ def examples(study: Study, labels: Sequence[Label], runs: Sequence[str]) -> list
     chosen: dict[str, dict[str, Label]] = defaultdict(dict)
     for label in sorted(labels, key=lambda label: not label.note):
         verdict = study.book.cause_verdicts.get(label.subject)
-        settled = verdict and verdict.cause == label.cause and not label.by_model
+        upheld = study.book.item_verdicts.get(label.item) == vote(label)
+        settled = upheld and verdict and verdict.cause == label.cause and not label.by_model
         if settled and label.run in (None, *runs) and len(chosen[label.cause]) < PER_CAUSE:
             chosen[label.cause].setdefault(label.item, label)
     shown = [one for cause in CAUSES if cause != "no_fault" for one in chosen[cause].values()]

@@ -11,6 +11,7 @@ from annotations.compare import compare
 from annotations.compare_records import Comparison
 from annotations.metrics import Metrics, run_metrics
 from annotations.study import Study
+from core.spatial.scores import bias
 
 SAME_QUESTIONS = 0.8
 """Runs are ranked together if the items they share are this much of the items either has."""
@@ -28,6 +29,10 @@ class Standing:
     def moved(self) -> int:
         """The places that the review has gained it."""
         return self.raw_rank - self.corrected_rank
+
+    @property
+    def bias(self) -> str | None:
+        return bias(**self.metrics.confusion) if self.metrics.confusion else None
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ def _leaderboard(study: Study, names: Sequence[str], control: str | None) -> Lea
         eligible = len(set(board.item[board.raw != UNSUPPORTED]))
         standings.append(Standing(found, ranks[0], ranks[1], eligible, len(board.rows)))
     standings.sort(key=lambda standing: (standing.corrected_rank, standing.raw_rank))
-    base = control if control in names else names[int(np.argmin(raw))]
+    base = control if control and control in names else names[int(np.argmin(raw))]
     others = [one.metrics.run for one in standings if one.metrics.run != base]
     comparisons = compare(study, base, [name for name in others if _overlap(study, base, name)])
     folders = {name.rpartition("/")[0] for name in names}

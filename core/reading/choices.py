@@ -15,6 +15,7 @@ from core.reading.text import (
     between,
     cannot_tell,
     clause_before,
+    is_cut_off,
     only,
     stance,
 )
@@ -72,12 +73,12 @@ class Choices:
         live = [found for found in self.mentions if self._stance(found) != "rejected"]
         if live and self._opens(live[0]) and live[0] not in listed | paired:
             if not (revised := REVISION.search(self.lower, live[0].end)):
-                return live[0]
+                return next((f for f in live[1:] if self._overrules(f, live[0])), live[0])
             live = [found for found in live if found.start > revised.start()] or live[:1]
         if chosen := [found for found in live if self._is_chosen(found, listed)]:
             praised = {found.value for found in chosen if self._stance(found) == "chosen"}
             return UNDECIDED if chosen[-1] in paired or len(praised) > 1 else chosen[-1]
-        if cannot_tell(self.names.without_texts()):
+        if cannot_tell(self.names.without_texts()) or is_cut_off(self.lower):
             return None
         rest = [found for found in live if found not in listed and self._counts(found)]
         if paired.intersection(rest):
@@ -104,6 +105,10 @@ class Choices:
             and self._stance(second) != "rejected"
             and not _NEW_CLAUSE.match(self.lower, first.end)
         )
+
+    def _overrules(self, later: Found, opening: Found) -> bool:
+        named = self.names.is_lettered(later) and later.value != opening.value
+        return named and self._stance(later) == "chosen"
 
     def _listed(self) -> set[Found]:
         """Letters that head a list's entries, as when the options are echoed or gone through."""

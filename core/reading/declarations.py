@@ -43,7 +43,7 @@ _BRACE = re.compile(r"[{}]")
 _CUE = re.compile(
     r"(?P<firm>(?:\b(?:answer|ans|(?:correct|best|final|my|selected) (?:option|choice)|conclusion"
     r"|verdict)|答案|答|结论|正确选项)[ \"'\]]{0,4}(?:[:=]|-(?= ))|^ {0,9}(?:final )?answer {0,4}$"
-    r"|^####(?= [-\d])|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
+    r"|^####(?= [-\d])|\[答案\]|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
     r"|\b(?:answer(?: (?:to|for) [^.\n]{1,60}?| here)?|(?:correct|best|right|final|my|closest"
     r"|likely|appropriate|accurate|suitable|plausible) (?:option|choice|one|letter|response))"
     r"(?:,? (?:\w+ly|therefore|then|thus),?)? {1,4}(?:is|(?:would|should|must|will|has to|seems to"
@@ -57,7 +57,8 @@ _CUE = re.compile(
 )
 _NOT_A_CUE = re.compile(
     r"(?:\b(?:wrong|incorrect|tempting|previous|earlier|initial|first|original|format|not the"
-    r"|think|thought|say|says|whether|what|which|why)\b(?<!i think)(?: the| that the)?"
+    r"|next|second|other|another|alternative|common"
+    r"|think|thought|say|says|whether|what|which|why)\b(?<!i think)(?: the| that the)?(?: best)?"
     r"|不应该?|不能|不会"
     r"|错误的?|不) {0,3}$"
 )

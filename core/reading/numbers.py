@@ -12,6 +12,7 @@ from core.reading.text import (
     between,
     cannot_tell,
     clause_before,
+    is_cut_off,
     only,
     sentence_end,
     stance,
@@ -25,7 +26,7 @@ _START = re.compile(
 _UNIT = re.compile(r" {0,3}(?:[°%]|\^\{?\\circ\}?|[a-z]{1,12}(?:\^?[23²³])?|[\u4e00-\u9fff]{1,3})?")
 _LABEL = re.compile(
     r"(?:\b(?:step|figure|fig\.|frames?|image|picture|question|problem|table|case|part|row|page"
-    r"|option|error|status|code|no\.)|第|图|步骤) ?$"
+    r"|option|error|status|code|no\.)|第|图|角|步骤) ?$"
 )
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|d)\b|-[a-z]")
 _LIST_NUMBER = re.compile(r"(?m)^ {0,8}(\d{1,2})[.)] +\S")
@@ -42,7 +43,8 @@ _UNKNOWN = re.compile(
     r"| {0,2}(?:[+*×]|\^(?!\{?\\circ|\{?o)|[/-] ?[a-z]\b)"
 )
 _OPERAND = re.compile(
-    r"(?:[+*×/^≤≥±]|\d:|\\pm|(?<!answer)(?<!\|)>|<|(?<!boxed)\{|\b[a-z] -|\b(?:sin|cos|tan|log|ln)"
+    r"(?:[*×/^≤≥±]|[\w)}°] ?\+|\d:|\\pm|(?<!answer)(?<!\|)>|<|(?<!boxed)\{"
+    r"|\b[a-z] -|\b(?:sin|cos|tan|log|ln)"
     r"|sqrt|√|\b(?:than|least|most|up to|over|under)|至少|至多|超过|大于|小于)[ (]{0,3}$"
 )
 _WORKING = re.compile(r"(?=.*[\d)] *[-+*×])[\d\s,.()+*×-]+")
@@ -58,9 +60,6 @@ _CONCLUSION = re.compile(
     r"|making|giving|gives|actually|result is)(?![a-z])|所以|因此|故|一共|总共|共有?|综上|可得|解得"
 )
 _TOTAL = re.compile(r"(?: \w+){0,2} (?:in total|in all|altogether|total)\b")
-_CUT_OFF = re.compile(
-    r"(?:[=+*×/(,:-]|\b(?:is|are|the|so|and|of|to|be|then|we|get|find|have|that)|[是为得])$"
-)
 _ALONE = re.compile(r"[°%]? {0,4}(?:\n|\.\s|[。,(])")
 
 
@@ -94,7 +93,7 @@ class Numbers:
             return None
         first, last = live[0], live[-1]
         opens = not lower[: first.start].strip() and _ALONE.match(lower, first.end)
-        if _CUT_OFF.search(lower.rstrip()[-12:]) and not opens:
+        if is_cut_off(lower) and not opens:
             return None
         cues = list(_CONCLUSION.finditer(lower, max(0, last.start - 200), last.start))
         if cues and sentence_end(lower, cues[-1].end()) >= last.end:

@@ -23,7 +23,8 @@ ENGLISH = (
 CHINESE = "[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]{0,15}"
 
 _DIGITS = re.compile(
-    r"(?:\d{1,3}(?:(?:,|\{,\})\d{3}){1,9}(?!\d)|\d{1,60}+)(?:\.\d{1,60}+)?(?:e[+-]?\d{1,2}\b)?|\.\d{1,60}+"
+    r"(?:\d{1,3}(?:(?:,|\{,\}| (?=000))\d{3}){1,9}(?!\d)|\d{1,60}+)"
+    r"(?:\.\d{1,60}+)?(?:e[+-]?\d{1,2}\b)?|\.\d{1,60}+"
 )
 _SCALED = re.compile(rf" ({_SCALE})\b|([万亿])")
 _FRACTION = re.compile(r" {0,3}\\[dtc]?frac ?")
@@ -83,7 +84,7 @@ def expression_at(lower: str, start: int) -> tuple[str, int] | None:
         return None
     written = parser.text[: parser.at]
     if _DIGITS.fullmatch(written.removeprefix("-")):
-        return decimal_text(Decimal(re.sub("[{},]", "", written))), start + parser.at
+        return decimal_text(Decimal(re.sub("[{}, ]", "", written))), start + parser.at
     return decimal_text(value), start + parser.at
 
 
@@ -136,7 +137,7 @@ class _Parser:
     def atom(self) -> float:
         self.take(_SPACE)
         if digits := self.take(_DIGITS):
-            value = float(re.sub("[{},]", "", digits[0]))
+            value = float(re.sub("[{}, ]", "", digits[0]))
             if scale := self.take(_SCALED):
                 return value * (_SCALES.get(scale[1]) or _HAN_SCALES[scale[2]])
             if digits[0].isdigit() and (mixed := self.take(_MIXED)):

@@ -17,7 +17,10 @@ class Found(NamedTuple):
 
 
 UNDECIDED = Found(None)
-REVISION = re.compile(r"\b(?:wait|actually|correction|second (?:look|thought))\b|不对|等等|更正")
+REVISION = re.compile(
+    r"(?:[\n.,;:!?。…—-]|\b(?:but|no|oh|hmm|on|on a))\s{0,4}"
+    r"(?:(?:wait|actually|correction|second (?:look|thought))\b|(?:不对|等等|更正)[,:。!])"
+)
 
 _FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "‘’“”「」−–\u3000\xa0\u202f\u200b\ufeff\t\r【】İ、", '\'\'""""--       []I,'
@@ -39,7 +42,7 @@ _NEGATION = re.compile(
     r"|unlikely)\b|n't\b|不是|不选|不在|不会|不能|不可能|不像|不应|不为|不等于|并非|而非|没有|排除|≠"
 )
 _DENIED_AFTER = re.compile(
-    r"""[\s)\]"']{0,6}(?:(?:,|and|or|和|与)\s{0,3}\(?[a-z]\b\)?\s{0,3}){0,4}(?:\([^()]{0,60}\)\s)?"""
+    r"""[\s)\]"']{0,6}(?:(?:,|and|or|和|与)\s{0,3}\(?[a-hj]\b\)?\s{0,3}){0,4}(?:\([^()]{0,60}\)\s)?"""
     r"""(?:[:-]\s{0,3}(?:no|not|wrong|incorrect|false)\b|\?|[✗✘❌]"""
     r"|(?:is|are|was|seems|looks|would be|can be|must be)\s(?:\w+ly\s|also\s|both\s|all\s|an?\s)?"
     r"(?:not|wrong|incorrect|false|unlikely|impossible|ruled out|out\b|eliminated|excluded"
@@ -51,7 +54,7 @@ _CHOSEN_AFTER = re.compile(
     r"|(?:is|seems|would be|must be)\s(?:\w+ly\s)?(?:the |my |our )?(?:only |most )?"
     r"(?:correct|right(?! of)|best|answer|final answer|true|accurate|appropriate|likely)\b"
     r"|(?:fits|matches) best|best (?:fits|matches|describes)"
-    r"|(?:选项|项)?(?:是|为|才是)?(?:正确|对的|最合适|最符合|符合题意))"
+    r"|(?:选项|项)?(?:是|为|才是)?(?:正确|对的|最合适|最符合|符合题意|对(?![^。,!])))"
 )
 _DOUBT = re.compile(
     r"\b(?:if|whether|unless|suppose|supposing|assum(?:e|ing)|maybe|perhaps|might|may|could"
@@ -63,9 +66,13 @@ _IDIOM = re.compile(
     r"\bif i (?:had to|must|have to|am|were|'m)\b|\b(?:no|without a?) ?doubt|\bif (?:you|we) look"
 )
 _ALTERNATIVE = re.compile(
-    r"""[\s,.)\]"'°]{0,6}(?:or(?: maybe| possibly| perhaps)?|and|and/or|to"""
+    r"""\) ?\(|[\s,.)\]"'°]{0,9}(?:or(?: maybe| possibly| perhaps)?|and|and/or|to"""
     r"""|[/&|,~]|或者?|还是|和|与|到|至)"""
     r"""[\s(\["']{0,6}(?:(?:option|choice|an?|the)\s\(?)?"""
+)
+_CUT_OFF = re.compile(
+    r"(?:[=+*×/(,:]|\b(?:is|are|the|so|and|of|to|be|then|we|get|find|have|that|but|which|because)"
+    r"|[是为得])$"
 )
 _CANNOT_TELL = re.compile(
     r"\b(?:can ?not|can't|couldn't|could not|unable to|not able to|no way (?:to|of)|impossible to"
@@ -97,6 +104,11 @@ def sentence_end(text: str, start: int) -> int:
 
 def _tail(text: str, position: int, boundary: re.Pattern[str]) -> str:
     return boundary.split(text[max(0, position - 120) : position])[-1]
+
+
+def is_cut_off(lower: str) -> bool:
+    """Whether the response stops in the middle of a sentence."""
+    return bool(_CUT_OFF.search(lower.rstrip()[-12:]))
 
 
 def clause_before(text: str, position: int) -> str:

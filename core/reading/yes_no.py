@@ -43,6 +43,7 @@ _CLAIM = re.compile(
 _FILLER = re.compile(
     r"""(?:[\s:(\[{"'<>-]|(?:\w+ly|therefore|indeed|thus|still|most|an?|well|oh)\b,?){0,40}+"""
 )
+_SHRUG = re.compile(r"[, ]{1,4}(?:i (?:can't|cannot|can not|don't) (?:tell|say|know)|it's unclear)")
 _SET_OFF = re.compile(
     r"(?:[\n.:!。—-]|\b(?:so|therefore|thus|hence|actually|wait),?|所以|因此)[\s\"',]{0,6}$"
 )
@@ -83,7 +84,7 @@ class YesNo:
             if _SET_OFF.search(self.lower, max(0, found.start - 20), found.start)
         ]
         if live and self._leads(live[0], 0):
-            unsure = cannot_tell(self.lower[: live[0].end + 24])
+            unsure = _SHRUG.match(self.lower, live[0].end)
             return None if unsure else only([live[0], *set_off[-1:]])
         doubt = cannot_tell(self.lower)
         return only([found for found in set_off or live if not doubt or found.start > doubt.end])

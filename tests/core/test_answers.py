@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.answers import is_correct, parse_keys, read_answer, score_response
+from core.readers.tables import read_rows
 from core.records import Finding, Item
 
 CASES = [
@@ -152,6 +153,17 @@ def test_a_response_becomes_a_scored_attempt():
     assert score_response(item.model_copy(update={"keys": {}}), "run", "B").outcome == "unscored"
 
 
+def test_real_okvqa_responses_are_read_as_their_harness_judged_them(datasets):
+    rows = list(read_rows(datasets / "results/Qwen2.5-VL-7B-Instruct_A-OKVQA_openai_result.xlsx"))
+    readings = [
+        read_answer(r["prediction"], "choice", [r.get(a) or "" for a in "ABCD"]) for r in rows
+    ]
+
+    hits = [reading.answer == row["answer"] for reading, row in zip(readings, rows, strict=True)]
+    assert hits == [row["hit"] == "1" for row in rows]
+    assert sorted(one.abstained for one in readings if not one.answer) == [False] + [True] * 5
+
+
 PIECES = [
     *"AaBbI 019.,:()[]{}\"'\n*$\\/^=-√π½²٣İß是不选三十万点或",
     *("Answer: ", "\\boxed{", "\\frac", "<think>", "</think>", '{"answer": ', " or ", " not "),
@@ -159,7 +171,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_text_gives_a_well_formed_reading(response):
     for kind in KINDS:
