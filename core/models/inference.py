@@ -16,7 +16,7 @@ from core.models.network import Network, UnanswerableError
 from core.models.prefix import PrefixLoop, may_share_prefix
 from core.records import Call
 
-PROVEN = ("idefics3", "smolvlm", "llama")
+PROVEN = ("idefics3", "llama")
 """Architectures on which the tests hold the two paths equal. Others are probed once."""
 PROBE_TOLERANCE = {torch.float32: 0.001}
 HALF_PRECISION_TOLERANCE = 0.05
