@@ -1,13 +1,13 @@
 """Results from a file, a folder or a zip into a workspace: whole, or not at all."""
 
 import contextlib
+import gc
 import hashlib
 import shutil
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +15,17 @@ from annotations.workspace import MARKER, Workspace
 from core.about import VERSION
 from core.errors import RegradeError
 from core.files import sync_folder, write_error
-from core.gates import GATES
+from core.gates import GATES, with_gates
 from core.media import MediaStore
 from core.readers.attachments import MISSING_MEDIA
 from core.readers.results import ImportOptions, Results
+from core.readers.rows import in_batches
 from core.readers.verdicts import MISREAD
 from core.records import ATTEMPTED, Attempt, Item, Media, Record, Run
 
 _PROGRESS_EVERY = 2000
 _NAMED_FAULTS = 20
+_RARELY = 50_000
 
 
 @dataclass
@@ -69,6 +71,7 @@ class RunTally:
                 "total": total,
                 "accuracy": correct / total if total else None,
             },
+            "unscored": self.outcomes["unscored"],
             "read_differently": self.misread,
         }
 
@@ -78,8 +81,8 @@ class ImportReport:
     formats: list[str] = field(default_factory=list)
     runs: dict[str, RunTally] = field(default_factory=dict)
     items: int = 0
-    joined: int = 0
-    """Items already in the workspace that gained a picture or a clip."""
+    updated: int = 0
+    """Items already in the workspace that gained media or slices, or took other keys."""
     checks: Counter[str] = field(default_factory=Counter)
     """How many items fail each check."""
     flagged: int = 0
@@ -94,7 +97,7 @@ class ImportReport:
             "flagged": self.flagged,
             "checks": dict(self.checks),
             "faults": [{"id": item_id, "message": message} for item_id, message in self.faults],
-            "media_joined": self.joined,
+            "updated": self.updated,
         }
 
     def add_item(self, item: Item) -> None:
@@ -133,17 +136,31 @@ class NothingNew(Exception):
     """Ends a write that would only repeat what the workspace has."""
 
 
+@contextlib.contextmanager
+def _few_collections() -> Iterator[None]:
+    """Records hold no cycles, yet each batch would set off the collector: a fifth of the time."""
+    youngest, *older = gc.get_threshold()
+    if youngest < _RARELY:
+        gc.set_threshold(_RARELY, *older)
+    try:
+        yield
+    finally:
+        if youngest < _RARELY:
+            gc.set_threshold(youngest, *older)
+
+
 def write_staged(workspace: Workspace, records: Callable[[MediaStore], Iterator[Record]]) -> None:
     """Store records with their media. If reading them raises, no trace is left."""
     media, folder = StagedMedia(workspace), workspace.folder
     had_folder, had_marker = folder.exists(), (folder / MARKER).exists()
 
     def then_media() -> Iterator[Record]:
-        yield from records(media)
+        yield from in_batches(records(media))
         media.keep()
 
     try:
-        workspace.write_whole(then_media())
+        with _few_collections():
+            workspace.write_whole(then_media())
     except BaseException as error:
         shutil.rmtree(media.folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # A folder that another writer has begun to use stays.
@@ -183,18 +200,19 @@ class _Import:
 
     def records(self, media: MediaStore) -> Iterator[Record]:
         earlier = {run.name: run for run in self.workspace.runs()}
-        stored = {uid for (uid,) in self.workspace.query("SELECT uid FROM item_records")}
+        groups = dict(self.workspace.query('SELECT uid, "group" FROM item_records'))
         results, seen, tallies = Results(self.path, media, self.options), set(), self.report.runs
+        richer: dict[str, Item] = {}
         pending = 0
         for _, item, attempts, notes in results:
             yield from notes
-            if (uid := attempts[0].item if attempts else item.uid) not in seen:
+            if (uid := attempts[0].item) not in seen:
                 seen.add(uid)
                 self.report.add_item(item)
-                if uid not in stored:
+                if uid not in groups:
                     yield item
-                elif (item.media or self.replace) and (updated := self._updated(item, uid)):
-                    yield updated
+                elif self.replace or item.media or (item.tags and groups[uid] is None):
+                    richer[uid] = item
             for attempt in attempts:
                 if (tally := tallies.get(name := attempt.run)) is None:
                     tally = tallies[name] = RunTally(name, results.models[name], earlier.get(name))
@@ -203,35 +221,26 @@ class _Import:
                     attempt = attempt.model_copy(update={"generation": tally.generation})
                 yield attempt
             if (pending := pending + len(attempts)) >= _PROGRESS_EVERY:
+                yield from self._updated(richer)
                 self.progress(pending)
-                pending = 0
+                pending, richer = 0, {}
+        yield from self._updated(richer)
         self.report.formats = results.formats
         yield from self._runs()
 
-    def _updated(self, item: Item, uid: str) -> Item | None:
-        """A stored item with the media that it lacked, or with a replacing file's keys."""
-        joins = any(media.joined for media in item.media)
-        if not joins and not (self.replace and item.accepted != self._stored_keys.get(uid, ())):
-            return None
-        old = self.workspace.items([uid])[uid]
-        update: dict[str, Any] = {}
-        if len(item.media) > len(old.media):
-            self.report.joined += 1
-            update["media"] = item.media
-        if self.replace and item.keys and item.accepted != old.accepted:
-            update["keys"] = old.keys | item.keys
-        kept = [f for f in old.findings if f.check not in (*GATES, MISSING_MEDIA, "empty_question")]
-        return (
-            old.model_copy(update={**update, "findings": (*item.findings, *kept)})
-            if update
-            else None
-        )
-
-    @cached_property
-    def _stored_keys(self) -> dict[str, tuple[str, ...]]:
-        return {
-            uid: tuple(keys) for uid, keys in self.workspace.query("SELECT item, keys FROM items")
-        }
+    def _updated(self, items: dict[str, Item]) -> Iterator[Item]:
+        """Stored items with the media and slices that they lacked, or a replacing file's keys."""
+        for uid, old in self.workspace.items(list(items)).items():
+            new = items[uid]
+            media = new.media if len(new.media) > len(old.media) else old.media
+            keys = old.keys | new.keys if self.replace else old.keys
+            tags = old.tags | new.tags if self.replace else new.tags | old.tags
+            if (media, keys, tags) != (old.media, old.keys, old.tags):
+                self.report.updated += 1
+                item = old.model_copy(update={"media": media, "keys": keys, "tags": tags})
+                stale = GATES if media == old.media else (*GATES, MISSING_MEDIA)
+                kept = tuple(finding for finding in old.findings if finding.check not in stale)
+                yield with_gates(item.model_copy(update={"findings": kept}))
 
     def _runs(self) -> Iterator[Run]:
         tallies = list(self.report.runs.values())
@@ -239,7 +248,7 @@ class _Import:
             for tally in tallies:
                 if tally.status == "replaced":
                     raise self._conflict(tally.name)
-        if not self.report.joined and all(tally.status == "unchanged" for tally in tallies):
+        if not self.report.updated and all(tally.status == "unchanged" for tally in tallies):
             raise NothingNew
         for tally in tallies:
             yield Run(

@@ -104,6 +104,8 @@ def import_command(
         warn(f"Flagged {fault['id']}: {fault['message']}")
     if missing := summary["checks"].get("missing_media"):
         warn(f"Questions whose picture or video is missing: {missing:,}. Use --media FOLDER.")
+    if unscored := sum(run["unscored"] for run in summary["runs"]):
+        warn(f"Answers to questions without a key, which count in no accuracy: {unscored:,}.")
     emit(summary, as_json, lambda: _describe(summary))
 
 
@@ -164,10 +166,10 @@ def _describe(summary: dict[str, Any]) -> str:
         for run in summary["runs"]
         for raw in [run["raw"]]
     ]
-    joined = f" Media joined: {count:,}." if (count := summary["media_joined"]) else ""
+    updated = f" Updated: {count:,}." if (count := summary["updated"]) else ""
     return (
         f"Format: {summary['format']}. Questions: {summary['items']:,}, "
-        f"flagged by a check: {summary['flagged']:,}.{joined}\n\n"
+        f"flagged by a check: {summary['flagged']:,}.{updated}\n\n"
         f"{text_table(('run', 'correct', 'raw', 'read differently', 'status'), rows)}\n\n"
         "Review the failures with `regrade serve`."
     )

@@ -111,8 +111,10 @@ class Attachments:
     @cached_property
     def _extra_files(self) -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}
+        # A folder outside the upload is one that the user named, beside a zip.
+        is_named = self._extra is not None and not self._is_allowed(self._extra)
         for path in sorted(self._extra.rglob("*")) if self._extra else ():
-            if is_media_name(path.name) and self._is_allowed(path):
+            if is_media_name(path.name) and (is_named or self._is_allowed(path)):
                 parts = path.absolute().as_posix().lower().split("/")
                 for start in range(len(parts)):
                     ending = "/".join(parts[start:])

@@ -50,6 +50,8 @@ def _literal(text: str) -> Any:
 
 def options_in_cell(value: Any) -> tuple[str, ...] | None:
     """Option texts from a list, an object by letter, or lines or `a|b|c`; None if unreadable."""
+    if type(value) is list and all(type(member) is str for member in value):
+        return without_letters(list(map(str.strip, value)))
     if isinstance(value, str) and value.lstrip().startswith("{"):
         with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
             value = _literal(value.strip())
@@ -68,9 +70,7 @@ def options_in_cell(value: Any) -> tuple[str, ...] | None:
         if separator is None or text.startswith("["):
             return None
         members = text.split(separator)
-    texts = [
-        (member if type(member) is str else _option_text(member)).strip() for member in members
-    ]
+    texts = [_option_text(member).strip() for member in members]
     return without_letters(texts)
 
 
@@ -88,6 +88,8 @@ def options_in_columns(values: Sequence[Any]) -> tuple[str, ...]:
 
 def without_letters(texts: Sequence[str]) -> tuple[str, ...]:
     """Drop `A. `, `(B) ` and the like, if every option starts with its own letter."""
+    if not texts or not _MARKED.match(texts[0]):
+        return tuple(texts)
     bare = []
     for letter, text in zip(LETTERS, texts, strict=False):
         if not (match := _MARKED.match(text)) or match[1].upper() != letter:

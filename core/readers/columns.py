@@ -37,7 +37,7 @@ RESULT_NAMES: Names = {
         "repeat": "repeat epoch",
         "group": "group category subject task_type question_type topic task type 类别",
         "kind": "kind",
-        "hint": "hint passage",
+        "hint": "hint",
         "image": "image images image_path img picture image_file image_url img_path file_name 图片",
         "video": "video_id video video_path video_name",
         "cluster": "cluster",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core.errors import RegradeError
+from core.gates import with_gates
 from core.media import MediaStore
 from core.readers.items import ItemTable
 from core.readers.rows import NotUnderstood
@@ -56,4 +57,4 @@ def _items(source: Source) -> Iterator[Item]:
                 "Give each question its own id."
             )
         places[item.id] = f"{row.unit} {row.number}"
-        yield item
+        yield with_gates(item)

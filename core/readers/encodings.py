@@ -56,7 +56,7 @@ def _detect(path: Path, options: TableOptions) -> str:
         for mark, encoding in _MARKS:
             if chunk.startswith(mark):
                 return encoding
-        if b"\0" in chunk[:4096]:
+        if chunk.count(b"\0", 0, 4096) > 3:
             return _unmarked_utf16(path, chunk[:4096])
         decoder, lines = codecs.getincrementaldecoder("utf-8")(), 1
         while chunk:

@@ -1,13 +1,13 @@
 """A row of a plain table as an item."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from core.errors import RegradeError
-from core.gates import with_gates
 from core.readers import limits
 from core.readers.attachments import Found, is_media_name
 from core.readers.cells import options_in_cell, options_in_columns, split_prompt
@@ -37,6 +37,8 @@ from core.records import LETTERS, Finding, Item, Kind
 
 SAMPLE_ROWS = 200
 SLICES = ("duration", "domain", "subcategory", "l2category", "difficulty", "split")
+_NO_QUESTION = Finding(check="empty_question", status="failed", message="The question is empty.")
+_REMARK = re.compile(r"(?i)(?:(?:grand )?totals?|sum|average|mean|accuracy|合计|总计|平均):?|```")
 _OF_THE_ATTEMPT = ("response", "verdict", "extracted", "error", "model", "repeat")
 
 
@@ -82,7 +84,10 @@ class ItemTable:
         return None
 
     def text(self, row: Row, field: str) -> str:
-        return as_text(self.value(row, field)).strip() if field in self._spellings else ""
+        for column in self._spellings.get(field, ()):
+            if column in row:
+                return (value if type(value := row[column]) is str else as_text(value)).strip()
+        return ""
 
     def require(self, field: str, what: str) -> None:
         if field not in self.columns:
@@ -103,6 +108,7 @@ class ItemTable:
         }
 
     def item(self, row: Row, number: int, provenance: dict[str, Any]) -> Item:
+        """Not yet gated. `number` is its id if the file has none."""
         question, options, texts = self.content(row)
         if hint := self.text(row, "hint"):
             question = f"{hint}\n\n{question}"
@@ -113,7 +119,10 @@ class ItemTable:
                 "Fill it in, or pass --map id= to number the rows instead."
             )
         subset = self.source.subset()
-        tags = {name: text for name in self.slices if (text := as_text(row.get(name)).strip())}
+        tags = {}
+        for name in self.slices:
+            if text := as_text(row.get(name)).strip():
+                tags[name] = text
         if group := self.text(row, "group") or subset:
             tags["group"] = group
         kind = self._kind(row) or infer_kind(texts, options)
@@ -122,18 +131,20 @@ class ItemTable:
         fields: dict[str, Any] = {"provenance": provenance, "findings": ()}
         if self._has_media:
             fields |= self._media_fields(row, item_id)
-        if not question:
-            fields["findings"] += (self._no_question(row, options, texts, fields.get("media")),)
-        return with_gates(
-            Item(
-                id=item_id or (f"{subset}/{number}" if subset else str(number)),
-                question=question,
-                kind=kind,
-                options=options,
-                keys={"dataset": accepted_keys(texts, kind, options)} if texts else {},
-                tags=tags,
-                **fields,
+        if not options and not fields.get("media") and self._is_remark(row, question, texts):
+            raise RegradeError(
+                f"{row.where}: the row holds no question. Delete it if it is a total or a remark."
             )
+        if not question:
+            fields["findings"] += (_NO_QUESTION,)
+        return Item(
+            id=item_id or (f"{subset}/{number}" if subset else str(number)),
+            question=question,
+            kind=kind,
+            options=options,
+            keys={"dataset": accepted_keys(texts, kind, options)} if texts else {},
+            tags=tags,
+            **fields,
         )
 
     def content(self, row: Row) -> tuple[str, tuple[str, ...], list[str]]:
@@ -271,13 +282,10 @@ class ItemTable:
             self._embedded[item_id or where] = found
         return found
 
-    def _no_question(self, row: Row, *content: Any) -> Finding:
-        if not any(content) and not self.text(row, "response"):
-            raise RegradeError(
-                f"{row.where}: the row has no question, options or key. "
-                "Delete it if it is a total or a remark."
-            )
-        return Finding(check="empty_question", status="failed", message="The question is empty.")
+    def _is_remark(self, row: Row, question: str, keys: list[str]) -> bool:
+        if question:
+            return len(question) < 12 and _REMARK.fullmatch(question) is not None
+        return "options" in self.columns or not (keys or self.text(row, "response"))
 
 
 def _are_rivals(key: Any, other: Any) -> bool:

@@ -52,6 +52,8 @@ def infer_kind(keys: Sequence[str], options: Sequence[str]) -> Kind:
 def accepted_keys(texts: Sequence[str], kind: Kind, options: Sequence[str]) -> tuple[str, ...]:
     """A key that can't be read stays as it is, for the gates to flag."""
     if len(texts) == 1:
+        if kind == "choice" and len(texts[0]) == 1 and texts[0] in LETTERS:
+            return (texts[0],)
         return parse_keys(texts[0], kind, options) or (texts[0],)
     keys = [key for text in texts for key in parse_keys(text, kind, options) or (text,)]
     return tuple(dict.fromkeys(keys))

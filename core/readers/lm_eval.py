@@ -109,10 +109,14 @@ def _metric(source: Source, row: Row, scores: dict[str, Any]) -> str:
 
 def _requests(row: Row) -> list[tuple[Any, Any]]:
     """Each request's context and continuation; older logs have lists for the named arguments."""
-    arguments = row.get("arguments")
-    requests = list(arguments.values()) if isinstance(arguments, dict) else list_of(arguments)
-    lists = [list(each.values()) if isinstance(each, dict) else list_of(each) for each in requests]
-    return [(each[0], each[1]) for each in lists if len(each) > 1]
+    requests = map(_in_order, _in_order(row.get("arguments")))
+    return [(each[0], each[1]) for each in requests if len(each) > 1]
+
+
+def _in_order(value: Any) -> list[Any]:
+    """A list; or the values of `arg_0`, `arg_1`, …, however their keys have been sorted."""
+    named = mapping_of(value)
+    return [named[name] for name in sorted(named, key=lambda n: (len(n), n))] or list_of(value)
 
 
 def _is_ranking(requests: list[tuple[Any, Any]]) -> bool:

@@ -6,14 +6,15 @@ from typing import Any
 
 from core.answers import read_answer, score_response
 from core.errors import RegradeError
+from core.gates import with_gates
 from core.readers.columns import simple_name
 from core.readers.datasets import load_dataset
 from core.readers.items import ItemTable
 from core.readers.keys import accepted_keys, as_letter, infer_kind
-from core.readers.rows import Row, as_flag, as_id, as_text
+from core.readers.rows import Row, as_flag, as_id, as_text, in_batches
 from core.readers.source import ReadOptions, Result, Source
 from core.readers.verdicts import judged_attempt
-from core.records import Call, Item
+from core.records import Attempt, Call, Item
 
 _DERIVED = re.compile(
     r"majority|vote|consensus|ensemble|agree|entropy|correct|error|label|truth|gold|human|score"
@@ -49,15 +50,21 @@ def response_columns(table: ItemTable) -> tuple[str, ...]:
     if "response" in table.columns or "response" in table.source.options.mapping:
         return table.columns.get("response", ())
     block: list[str] = []
-    for column in table.header:
-        if column in table.used_columns:
+    ended = False
+    for column in (name for name in table.header if name not in table.used_columns):
+        if _DERIVED.search(column):
+            # One model's own verdict, such as `x_correct`, may stand between the models.
+            stems = (f"_{_RESPONSE_AFFIX.sub('', name)}_" for name in block)
+            ended |= bool(block) and not any(stem in f"_{column}_" for stem in stems)
+        elif not _holds_answers(table, column):
             continue
-        if not _DERIVED.search(column) and _holds_answers(table, column):
+        elif ended:
+            table.source.options.warn(
+                f"{table.source.path}: {column!r} follows derived columns, and is not read as a "
+                "model's answers. To choose the models, pass --map response=COLUMN,COLUMN."
+            )
+        else:
             block.append(column)
-        elif block and not _RESPONSE_AFFIX.search(block[-1]) and _DERIVED.search(column):
-            stem = simple_name(block[-1])
-            if not simple_name(column).startswith(stem):
-                break
     return tuple(block)
 
 
@@ -87,10 +94,11 @@ def _item_maker(table: ItemTable) -> MakeItem:
         table.require("question", "the question (if another file has it, pass --questions FILE)")
         return table.item
     table.require("id", "the id")
+    root = source.options.root
     options = ReadOptions(
         key_base=source.options.key_base,
         media_dir=source.options.media_dir,
-        root=source.options.root,
+        root=root if root and path.is_relative_to(root) else None,
     )
     items = {item.id: item for item in load_dataset(path, source.media, options=options)}
 
@@ -111,7 +119,7 @@ def _wide(table: ItemTable, make_item: MakeItem, columns: tuple[str, ...]) -> It
     runs = [table.source.model_run_name(name, len(names) > 1) for name in names]
     taken = table.item_columns.union(columns)
     for number, row in enumerate(table.rows(), 1):
-        item = make_item(row, number, table.extras(row, taken))
+        item = with_gates(make_item(row, number, table.extras(row, taken)))
         repeat = _repeat(table, row)
         attempts = tuple(
             score_response(item, run, _response(table, row.get(column), item), repeat=repeat)
@@ -121,11 +129,18 @@ def _wide(table: ItemTable, make_item: MakeItem, columns: tuple[str, ...]) -> It
 
 
 def _long(table: ItemTable, make_item: MakeItem) -> Iterator[Result]:
+    drafts = in_batches(_drafts(table, make_item))
+    gated = in_batches((row, with_gates(item), run, repeat) for row, item, run, repeat in drafts)
+    for row, item, run, repeat in gated:
+        yield Result(row.where, item, (_attempt(table, row, item, run, repeat),))
+
+
+def _drafts(table: ItemTable, make_item: MakeItem) -> Iterator[tuple[Row, Item, str, int]]:
+    """Each row with its item, its run and its repeat."""
     source = table.source
     several = "model" in table.columns and _has_two_models(table)
     runs: dict[str, str] = {}
     counts: dict[tuple[str, int], int] = {}
-    usage = [(name, kind) for name, kind in _USAGE.items() if name in table.header]
     for row in table.rows():
         model, repeat = table.text(row, "model"), _repeat(table, row)
         if model not in runs:
@@ -134,27 +149,27 @@ def _long(table: ItemTable, make_item: MakeItem) -> Iterator[Result]:
                     f"{row.where}: the {table.columns['model'][0]!r} column is empty. "
                     "Fill it in, or pass --map model= to read the file as one run."
                 )
-            runs[model] = (
-                source.model_run_name(model, several) if model else source.run_name("", "")
-            )
+            runs[model] = source.model_run_name(model, several)
         number = counts[model, repeat] = counts.get((model, repeat), 0) + 1
-        item = make_item(row, number, {})
-        fields: dict[str, Any] = {"repeat": repeat}
-        if details := table.extras(row, table.used_columns):
-            fields |= _usage(details, usage) | {"details": details}
-        response = _response(table, table.value(row, "response"), item)
-        if (error := table.text(row, "error")) and error.lower() not in _NO_ERROR:
-            response = response or None
-            fields["calls"] = (Call(response=response or "", error=error),)
-        if "verdict" in table.columns:
-            extracted = table.value(row, "extracted")
-            fields["extracted"] = None if extracted is None else _response(table, extracted, item)
-            attempt = judged_attempt(
-                item, runs[model], response, correct=_verdict(table, row), **fields
-            )
-        else:
-            attempt = score_response(item, runs[model], response, **fields)
-        yield Result(row.where, item, (attempt,))
+        yield row, make_item(row, number, {}), runs[model], repeat
+
+
+def _attempt(table: ItemTable, row: Row, item: Item, run: str, repeat: int) -> Attempt:
+    fields: dict[str, Any] = {"repeat": repeat}
+    taken = table.used_columns
+    if "extracted" in table.columns and "verdict" not in table.columns:
+        taken = taken.difference(table.columns["extracted"])
+    if details := table.extras(row, taken):
+        fields |= _usage(details) | {"details": details}
+    response = _response(table, table.value(row, "response"), item)
+    if (error := table.text(row, "error")) and error.lower() not in _NO_ERROR:
+        response = response or None
+        fields["calls"] = (Call(response=response or "", error=error),)
+    if "verdict" not in table.columns:
+        return score_response(item, run, response, **fields)
+    extracted = _response(table, table.value(row, "extracted"), item)
+    correct = _verdict(table, row)
+    return judged_attempt(item, run, response, correct=correct, extracted=extracted, **fields)
 
 
 def _has_two_models(table: ItemTable) -> bool:
@@ -198,11 +213,11 @@ def _repeat(table: ItemTable, row: Row) -> int:
     return int(text) - (simple_name(column) == "epoch" and table.epochs_from_one)
 
 
-def _usage(details: dict[str, Any], usage: list[tuple[str, type]]) -> dict[str, Any]:
+def _usage(details: dict[str, Any]) -> dict[str, Any]:
     """Move the numbers that an attempt has fields for out of `details`."""
     found = {}
-    for name, kind in usage:
-        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", text := as_text(details.get(name))):
-            found[name] = kind(float(text))
+    for name in details.keys() & _USAGE.keys():
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", text := as_text(details[name])):
+            found[name] = _USAGE[name](float(text))
             del details[name]
     return found

@@ -13,7 +13,7 @@ from core.readers import limits
 from core.readers.archives import Archive, gunzip
 from core.readers.datasets import TABLE_SUFFIXES, files_under
 from core.readers.formats import LABELS, format_of, reader_for
-from core.readers.rows import NotUnderstood
+from core.readers.rows import NotUnderstood, in_batches
 from core.readers.source import ReadOptions, Result, Source
 from core.readers.tables import container_of
 
@@ -76,6 +76,11 @@ class Results:
     def __iter__(self) -> Iterator[Result]:
         with unpacked(self.path, self.options) as path:
             options = self.options
+            if path != self.path:
+                packed = str(self.path)
+                options = replace(
+                    options, warn=lambda text: self.options.warn(text.replace(str(path), packed))
+                )
             if path != self.path and path.is_dir():
                 # An archive is self-contained: it names no file outside itself.
                 options = replace(options, root=path)
@@ -102,7 +107,7 @@ class Results:
         if not found and len(passed_over) == 1:
             raise passed_over[0]
         for reason in passed_over[:_NAMED_DUPLICATES]:
-            options.warn(f"Passed over: {reason}".replace(str(path), str(self.path)))
+            options.warn(f"Passed over: {reason}")
         stems = _stems([source.path.relative_to(path) for source, _ in found])
         return [(self._named(s, stem), name) for (s, name), stem in zip(found, stems, strict=True)]
 
@@ -146,7 +151,7 @@ class Results:
         if format_name not in self.formats:
             self.formats.append(format_name)
         file = f"{source.path}, "
-        for result in self._reader_of(source, format_name):
+        for result in in_batches(self._reader_of(source, format_name)):
             # Ids start again in each file of a folder, so there the whole item tells duplicates.
             by_content = in_folder and source.subset() and result.attempts
             key = result.attempts[0].item if by_content else result.item.id

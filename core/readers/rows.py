@@ -2,12 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from core.errors import RegradeError
 
+T = TypeVar("T")
+
+_BATCH = 128
 _SPREADSHEET_INTEGER = re.compile(r"-?\d+\.0")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -56,6 +60,17 @@ class TableOptions:
 
 class NotUnderstood(RegradeError):
     """A file holds something other than what was asked for. In a folder it is passed over."""
+
+
+def in_batches(values: Iterable[T]) -> Iterator[T]:
+    """The same values, made a batch at a time so that one stage's code stays in the CPU's cache.
+
+    The first batches are small, for a caller that wants only a few.
+    """
+    values, size = iter(values), 1
+    while batch := list(islice(values, size)):
+        yield from batch
+        size = min(2 * size, _BATCH)
 
 
 def as_text(value: object) -> str:

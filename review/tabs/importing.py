@@ -166,7 +166,7 @@ def _import(visit: Visit, form: _Form, values: Values) -> str:
         if replacing and not visit.may_adjudicate:
             raise RegradeError("Only an adjudicator may replace a run. Give it another name.")
         report = import_results(visit.home, upload.path, options, replace=replacing)
-    is_new = report.joined or any(run.status != "unchanged" for run in report.runs.values())
+    is_new = report.updated or any(run.status != "unchanged" for run in report.runs.values())
     done = "Imported." if is_new else "These results are already here; nothing changed."
     return _page(done=done, report=report.summary(), warnings=warnings)
 

@@ -82,11 +82,21 @@ def test_media_can_be_joined_after_labelling(study, tmp_path):
     study.label("r", "q1", "model_error")
     write(tmp_path / "pictures/1.png", png())
 
-    assert bring(study, path, media_dir=tmp_path / "pictures").joined == 1
+    assert bring(study, path, media_dir=tmp_path / "pictures").updated == 1
 
     [item], [attempt] = study.workspace.items().values(), study.workspace.attempts("r")
     assert study.workspace.media.image(item.media[0]).size == (8, 6)
     assert (item.findings, len(study.book.labels(attempt.uid))) == ((), 1)
+
+
+def test_a_later_import_can_give_questions_their_groups(study, tmp_path):
+    path = write(tmp_path / "a.jsonl", [row(area="north", side="left")])
+    bring(study, path)
+    bring(study, path, mapping={"group": "area"})
+    assert bring(study, path, mapping={"group": "side"}).updated == 0
+    assert study.workspace.query('SELECT "group" FROM attempts') == [("north",)]
+    bring(study, path, replace=True, mapping={"group": "side"})
+    assert study.workspace.query('SELECT "group" FROM attempts') == [("left",)]
 
 
 def test_the_command_reports_the_score_and_refuses_with_status_2(regrade, tmp_path):

@@ -102,6 +102,13 @@ def test_a_zip_brings_its_pictures(tmp_path):
     assert (attempt.run, len(item.media)) == ("r", 1)
 
 
+def test_the_media_folder_also_serves_a_zip(tmp_path):
+    write(tmp_path / "extra/1.png", png())
+    path = zipped(tmp_path / "a.zip", {"a.jsonl": jsonl_text([row(image="1.png")])})
+    [(item, _)] = read(path, media_dir=tmp_path / "extra")
+    assert item.media[0].joined
+
+
 def test_a_zip_writes_nothing_outside_itself(tmp_path):
     with pytest.raises(RegradeError, match="outside the archive's folder"):
         read(zipped(tmp_path / "a.zip", {str(tmp_path / "escaped.jsonl"): jsonl_text([row()])}))

@@ -119,6 +119,13 @@ def test_lm_eval_letters_stand_for_the_documents_options(tmp_path):
     assert (attempt.answer, attempt.outcome, attempt.findings) == ("B", "correct", ())
 
 
+def test_lm_eval_arguments_keep_their_order_when_keys_are_sorted(tmp_path):
+    named = {f"gen_args_{n}": {"arg_1": f" no {n}", "arg_0": "Which?"} for n in range(11)}
+    logged = json.dumps(ranked([], range(-11, 0), arguments=named, acc=0.0), sort_keys=True)
+    [(item, attempt)] = read(write(tmp_path / "a.jsonl", logged))
+    assert (item.options[2], attempt.answer) == ("no 2", "K")
+
+
 def test_lm_eval_normalised_accuracy_has_its_own_answer(tmp_path):
     rows = [ranked([" up", " a long way down"], [-2, -3], acc=0.0, acc_norm=1.0)]
     path = write(tmp_path / "a.jsonl", rows)

@@ -1,0 +1,32 @@
+import pytest
+
+from annotations.importing_preview import gathered, layout_of, preview
+from core.errors import RegradeError
+from core.readers.results import ImportOptions
+from tests.core.readers.files import csv_text, jsonl_text, png, row, write
+from tests.core.readers.test_attachments import zipped
+
+
+def look(*files):
+    with gathered(files) as upload:
+        options = ImportOptions(run=upload.name, root=upload.root, media_dir=upload.root)
+        return preview(upload, options), layout_of(upload, options)
+
+
+def test_a_table_dropped_with_a_zip_of_pictures_shows_them(tmp_path):
+    pictures = zipped(tmp_path / "pictures.zip", {"all/1.png": png()})
+    seen, layout = look(pictures, write(tmp_path / "mine.jsonl", [row(image="1.png")]))
+    assert list(seen.report.runs) == ["mine"]
+    assert seen.cases[0].picture.startswith("data:image/png")
+    assert layout.found["response"] == ("response",)
+
+
+def test_a_label_file_is_counted_by_cause(tmp_path):
+    seen, layout = look(write(tmp_path / "a.csv", csv_text([["id", "cause"], [1, 4], [2, 4]])))
+    assert (seen.report.formats, seen.causes, layout.header) == (["labels"], {"model_error": 2}, ())
+
+
+def test_an_upload_cannot_reach_beyond_itself_and_its_message_names_no_server_folder(tmp_path):
+    upload = zipped(tmp_path / "a.zip", {"in/a.jsonl": jsonl_text([row(image="../../x.png")])})
+    with pytest.raises(RegradeError, match=r"^in/a.jsonl, line 1: .* outside the upload"):
+        look(upload)
