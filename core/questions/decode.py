@@ -31,8 +31,10 @@ class Frame:
         """As a player shows it, with no side over `longest` pixels."""
         width, height = self.raw.width * self.pixel_aspect, self.raw.height
         scale = min(1.0, longest / max(width, height))
-        size = {"width": max(1, round(width * scale)), "height": max(1, round(height * scale))}
-        image = Image.fromarray(self.raw.to_ndarray(format="rgb24", interpolation="AREA", **size))
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        image = Image.fromarray(
+            self.raw.reformat(*size, "rgb24", interpolation="AREA").to_ndarray()
+        )
         return image.rotate(self.raw.rotation, expand=True) if self.raw.rotation else image
 
 

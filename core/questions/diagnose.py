@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.questions.claims import as_number, asks_for_absence
-from core.questions.moments import stated_spans
+from core.questions.moments import stated_parts, stated_spans
 from core.questions.steps import Step, seen_nodes
 from core.questions.support import Sentences, Support, lies_in
 from core.questions.tree import LEVEL_NAMES, Node, Tree, clock_span, strings_in
@@ -26,6 +26,16 @@ _DENIAL = re.compile(
     r"|(?:没有|无|未)(?:任何|发现|找到|直接|相关)*(?:证据|提及|提到|描述)|未找到|没有?找到|找不到|未发现",
     re.IGNORECASE,
 )
+_ORDER = re.compile(
+    r"\b(?:first|second|third|last|next|finally|before|after|order|most|main|mainly)\b"
+    r"|首先|最后|最先|之[前后]|顺序|第[一二三]|主要",
+    re.IGNORECASE,
+)
+"""All the options of "What happens first?" may occur, so their presence shows no fault."""
+_MOMENT = re.compile(
+    r"\b(?:when|while|during|why|once|until)\b|的时候|时[，,]|为什么", re.IGNORECASE
+)
+"""A stem that describes its moment has a scope, though not one that can be read off a clock."""
 _MOST_NAMED = 3
 _SHOWN_SHARE = 0.5
 """A sentence with fewer of an option's words than this is no evidence for it."""
@@ -180,7 +190,9 @@ def _denied(case: _Case) -> Finding | None:
 def _several_true(case: _Case) -> Finding | None:
     answer = case.attempt.answer
     chosen, key = case.stated(answer), case.stated(*case.item.accepted)
-    if not answer or not chosen or _is_ordered(case):
+    stem = case.item.question
+    described = not case.spans and (_MOMENT.search(stem) or stated_parts(stem))
+    if not answer or not chosen or described or _ORDER.search(stem):
         return None
     if case.sources and not case.spans and not case.is_source(chosen[0].node):
         return _suggest(
@@ -200,17 +212,10 @@ def _several_true(case: _Case) -> Finding | None:
     )
 
 
-def _is_ordered(case: _Case) -> bool:
-    """ "What happens first?" has options that all occur, so their presence shows no fault."""
-    order = r"\b(?:first|second|third|last|next|finally|before|after|order|most|main|mainly)\b"
-    chinese = "首先|最后|最先|之[前后]|顺序|第[一二三]|主要"
-    return bool(re.search(f"{order}|{chinese}", case.item.question, re.IGNORECASE))
-
-
 def _wrong_key(case: _Case) -> Finding | None:
     answer = case.attempt.answer
     chosen = [support for support in case.stated(answer) if case.is_source(support.node)]
-    if not answer or not chosen or _is_ordered(case) or _counts_across_nodes(case):
+    if not answer or not chosen or _counts_across_nodes(case) or _ORDER.search(case.item.question):
         return None
     if any(s.share == 1 and case.is_source(s.node) for s in _key_supports(case)):
         return None

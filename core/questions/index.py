@@ -4,8 +4,9 @@ import asyncio
 import io
 import itertools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from core.errors import RegradeError
 from core.media import MediaStore
@@ -17,19 +18,23 @@ from core.questions.tree import Card, Node, Tree, clock_span, spread
 from core.questions.words import sentences, words
 from core.records import Call, Media
 
+T = TypeVar("T")
+
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
 DEFAULT_FPS = 0.25
 
 _PROMPTS = {
-    "summary": "Describe what is happening in this image in one sentence.",
-    "spatial_layout": "Describe where each object is in this image: left, center or right.",
-    "has_text": "Is there any written text in this image? Answer yes or no.",
+    "summary": "Write a short caption for this image.",
+    "spatial_layout": "Describe the positions of the main objects.",
+    "has_text": "Is there text in the image?",
     "visible_text": "What does the text in this image say? Answer with that text only.",
-    "span": "These are frames of one video, in order. Describe what happens in one sentence.",
+    "span": "These are frames of one video, in order. Write a short caption for the video.",
 }
 _CARD_TOKENS = 64
 _FRAMES_SHOWN = 3
 """How many of an event's or a scene's frames the model sees for its summary."""
+_SURE_OF_TEXT = 0.9
+"""A small model invents text for a picture that has none, so it reads only where it is sure."""
 _NO_TEXT = re.compile(r"\W*(?:none|n/?a|nothing|no)\W*$|.*\bno (?:\w+ )?text\b", re.IGNORECASE)
 
 
@@ -38,7 +43,7 @@ def cut_video(path: Path, video_id: str, fps: float = DEFAULT_FPS) -> Tree:
     changes = picture_changes(decode(path))
     scenes = scenes_and_events(changes)
     nodes = blank_nodes(video_id, [{e: frame_slots(e, fps) for e in scene} for scene in scenes])
-    return Tree(video_id=video_id, duration=round(changes.duration, 3), nodes=nodes)
+    return Tree(video_id=video_id, duration=changes.duration, nodes=nodes)
 
 
 def with_pictures(tree: Tree, path: Path, media: MediaStore) -> Tree:
@@ -73,13 +78,27 @@ async def write_cards(
     async def work(waiting: list[Node]) -> None:
         while waiting:
             node = waiting.pop()
-            nodes[node.id] = node.model_copy(update={"card": await describe(node)})
+            try:
+                nodes[node.id] = node.model_copy(update={"card": await describe(node)})
+            except RegradeError:
+                waiting.clear()
+                raise
             progress(next(done), len(nodes))
 
     for level in (3, 2, 1):
         waiting = tree.level(level)[::-1]
-        await asyncio.gather(*(work(waiting) for _ in range(concurrency)))
+        await _together(work(waiting) for _ in range(concurrency))
     return tree.model_copy(update={"nodes": nodes, "model": model.spec})
+
+
+async def _together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but an error waits for the calls in flight, whose replies are kept."""
+    results: list[T] = []
+    for result in await asyncio.gather(*work, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
 
 
 async def _ask(model: Model, node: Node, purpose: str, images: Sequence[Media]) -> Call:
@@ -92,19 +111,20 @@ async def _ask(model: Model, node: Node, purpose: str, images: Sequence[Media]) 
     )
     call = await model.complete(request)
     if call.error:
+        cause = call.error.rstrip(".")
         raise RegradeError(
-            f"{model.spec} failed on {node.id} at {clock_span(node.span)}: {call.error} "
+            f"{model.spec} failed on {node.id} at {clock_span(node.span)}: {cause}. "
             "The cards written so far are kept: run the command again to go on."
         )
     return call
 
 
 async def _frame_card(node: Node, frame: Media, model: Model) -> Card:
-    summary, layout, has_text = await asyncio.gather(
-        *(_ask(model, node, name, [frame]) for name in ("summary", "spatial_layout", "has_text"))
+    summary, layout, has_text = await _together(
+        _ask(model, node, name, [frame]) for name in ("summary", "spatial_layout", "has_text")
     )
     text = ""
-    if words(has_text.response)[:1] != ["no"]:
+    if has_text.scores.get("yes", words(has_text.response)[:1] != ["no"]) >= _SURE_OF_TEXT:
         text = _tidy(await _ask(model, node, "visible_text", [frame]))
     return Card(
         summary=_tidy(summary),

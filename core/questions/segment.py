@@ -54,7 +54,7 @@ def picture_changes(frames: Iterable[Frame]) -> Changes:
         pixels = np.asarray(frame.image(64).resize((16, 16)))
         bins = (pixels // 64 * (16, 4, 1)).sum(axis=2).ravel()
         colours.append((np.bincount(bins, minlength=64) / bins.size).astype(np.float32))
-        now = pixels.astype(np.float32) / 255
+        now = (pixels / 255).astype(np.float32)
         moved = 0.0 if before is None else min(1.0, 2 * float(np.abs(now - before).mean()))
         sudden.append((moved + _distance(colours[-2:][:1], colours[-1:])) / 2)
         times.append(frame.time)
@@ -65,7 +65,7 @@ def picture_changes(frames: Iterable[Frame]) -> Changes:
         last = bisect.bisect_left(times, time + _SETTING_SECONDS)
         change = _distance(colours[first:at], colours[at:last]) if at else 0.0
         lasting.append((2 * change + sudden[at]) / 3)
-    return Changes(duration, times, sudden, lasting)
+    return Changes(round(duration, 2), times, sudden, lasting)
 
 
 def _distance(one: Sequence[NDArray[np.float32]], other: Sequence[NDArray[np.float32]]) -> float:

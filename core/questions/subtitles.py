@@ -50,7 +50,7 @@ def parse_cues(text: str, where: str) -> list[Cue]:
             "Give an SRT or WebVTT file."
         )
     cues = []
-    for at, following in itertools.pairwise([*timed, None]):
+    for at, following in itertools.pairwise([*timed, len(lines)]):
         timing = _TIMING.match(lines[at])
         if not timing:
             raise RegradeError(
@@ -62,7 +62,7 @@ def parse_cues(text: str, where: str) -> list[Cue]:
             raise RegradeError(
                 f"{where}, line {at + 1}: the cue ends before it starts. Correct its times."
             )
-        if words := _payload(lines[at + 1 : following], is_last=following is None):
+        if words := _payload(lines[at + 1 : following], is_last=following == len(lines)):
             cues.append(Cue(start, end, words))
     return sorted(cues, key=lambda cue: cue.start)
 

@@ -16,9 +16,10 @@ _NEGATION = re.compile(
 )
 _CLAUSE_END = re.compile(r"[;；，]|,? \b(?:and|but|while|whereas)\b|, (?=the|with|an?\b)")
 _ABOUT_THE_VIDEO = frozenset(
-    terms("video clip frame image scene shown show appear seen happen following many 视频 画面")
+    terms("video clip frame image scene shown show appear seen happen following many")
+    + terms("color colour kind type 视频 画面 什么 颜色")
 )
-_SELF_EVIDENT_TERMS = 3
+_SELF_EVIDENT_TERMS, _SUBJECT_SHARE = 3, 0.4
 """A shorter option, such as "red", is stated only by a clause about the question's subject."""
 
 
@@ -46,7 +47,7 @@ class Sentences:
         ]
         self._holding: dict[str | float, list[int]] = defaultdict(list)
         for at, (_, _, sentence) in enumerate(self._all):
-            for term in {*terms(sentence), *numbers_in(sentence)}:
+            for term in set(terms(sentence)) | numbers_in(sentence):
                 self._holding[term].append(at)
 
     def supports(self, question: str, option: str) -> list[Support]:
@@ -85,7 +86,8 @@ def _states(sentence: str, option: str, subject: set[str]) -> bool:
             _phrase(option) in _phrase(clause) if number is None else number in numbers_in(clause)
         )
         denies = _NEGATION.search(clause) and not _NEGATION.search(option)
-        if says and not denies and not (short and subject and subject.isdisjoint(terms(clause))):
+        on_subject = len(subject.intersection(terms(clause))) >= _SUBJECT_SHARE * len(subject)
+        if says and not denies and (on_subject or not short):
             return True
     return False
 

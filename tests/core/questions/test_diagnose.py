@@ -93,8 +93,11 @@ def test_a_word_about_something_else_or_denied_is_no_second_truth():
         assert suggestion(answer, [view(0)], "What colour is the jug?", **asked) == (None,)
 
 
-def test_options_that_all_occur_are_no_defect_when_the_question_asks_for_their_order():
-    assert suggestion("B", [view(1), view(5)], "What stirs the soup first?") == (None,)
+@pytest.mark.parametrize("when", ["first", "at the start", "while the pepper fries"])
+def test_options_that_all_occur_are_no_defect_when_the_stem_describes_its_moment(when):
+    stem = f"What does the cook stir the soup with {when}?"
+
+    assert suggestion("B", [view(1), view(5)], stem) == (None,)
 
 
 def test_a_question_about_absence_is_read_the_other_way_round():
