@@ -1,6 +1,7 @@
 """Collects a text's actions. A line stays open, since the next words may say where it ends."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,7 +43,9 @@ class Writer:
         self._open: list[Strand] = []
         taken = {*text, *(graph.points if graph else ())}
         names = [*LETTERS[12:], *LETTERS[:12]]
-        self._spare = (name for name in names if name not in taken and name not in "IO")
+        self._spare: Iterator[str] = (
+            name for name in names if name not in taken and name not in "IO"
+        )
 
     def add(self, kind: str, **fields: object) -> Action:
         action = {"type": kind, **{name: value for name, value in fields.items() if value}}

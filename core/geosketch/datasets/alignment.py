@@ -36,6 +36,7 @@ class Paper:
         self._factor = max(1, round(max(image.size) / _WORKING_SIZE))
         ink = ink_strength(dark_on_light(image.reduce(self._factor))) > 0.3
         self._ink = spots_of(ink)
+        self._height, self._width = len(ink), len(ink.T)
         self._gap = ndimage.distance_transform_edt(~ink) if ink.any() else np.full(ink.shape, 1e3)
         self._middle = ndimage.gaussian_filter(np.exp(-self._gap / 2), 1.2)
         self._near = max(ink.shape) / 90
@@ -46,18 +47,18 @@ class Paper:
     def could_hold(self, points: Sequence[complex]) -> bool:
         """Whether the points' extent is anywhere near as small as the picture."""
         small = self._small(np.array(points))
-        height, width = self._gap.shape
+        height, width = self._height, self._width
         return bool(np.ptp(small.real) < 1.5 * width and np.ptp(small.imag) < 1.5 * height)
 
     def holds(self, point: complex) -> bool:
         """Whether a point is inside the picture, or all but."""
         [small] = self._small(np.array([point]))
-        height, width = self._gap.shape
+        height, width = self._height, self._width
         slack = 2 * self._near
         return bool(-slack < small.real < width + slack and -slack < small.imag < height + slack)
 
     def on_ink(self, spots: Spots) -> Mask:
-        return sample(self._gap, self._small(spots), outside=np.inf) <= self._near
+        return np.asarray(sample(self._gap, self._small(spots), outside=np.inf) <= self._near)
 
     def fit(self, strokes: Sequence[Spots]) -> Fit:
         """The translation that puts most of `strokes` on the middle of the ink."""
@@ -71,7 +72,7 @@ class Paper:
         shape = [fft.next_fast_len(int(n), real=True) for n in np.add(stamp.shape, self._gap.shape)]
         spectrum = fft.rfft2(self._middle, shape) * fft.rfft2(stamp, shape).conj()
         top, left = np.unravel_index(fft.irfft2(spectrum, shape).argmax(), shape)
-        height, width = self._gap.shape
+        height, width = self._height, self._width
         coarse = complex(left - shape[1] * (left >= width), top - shape[0] * (top >= height))
         steps = np.linspace(-1, 1, 5)
         shifts = (coarse - corner + steps + 1j * steps[:, None]).ravel()
@@ -86,7 +87,7 @@ class Paper:
 
         def strokes_from(places: Spots) -> Spots:
             starts = places[:, None, None]
-            return starts + (np.array(neighbours) - starts) * shares
+            return np.asarray(starts + (np.array(neighbours) - starts) * shares)
 
         if self._off_ink(strokes_from(np.array([at]))).max() < 0.4 * self._near:
             return at
@@ -97,7 +98,7 @@ class Paper:
         return complex(places[best]) if misses[best].max() < 0.2 * self._near else at
 
     def _off_ink(self, strokes: Spots) -> Field:
-        return sample(self._gap, self._small(strokes), outside=9).mean(axis=1)
+        return np.asarray(sample(self._gap, self._small(strokes), outside=9).mean(axis=1))
 
     def radius_about(self, center: complex, guess: float | None) -> float | None:
         """The radius of the circle drawn about `center`: near `guess`, if there is one."""

@@ -15,6 +15,9 @@ from core.geosketch.perception.sheet import Sheet, prepare
 from core.geosketch.relations import OnCircle, OnLine, Relation
 from core.media import upright_rgb
 
+_MOST_POINTS = 150
+"""More than this is a grid or a texture, not a figure."""
+
 
 def perceive(image: Image.Image, text: str = "") -> Graph:
     """The figure in `image`, in its pixels. The question's `text` helps to read doubtful names.
@@ -23,9 +26,9 @@ def perceive(image: Image.Image, text: str = "") -> Graph:
     """
     image = upright_rgb(image)
     sheet = prepare(image)
-    if sheet is None:
+    if sheet is None or len((figure := find_figure(sheet)).nodes) > _MOST_POINTS:
         return Graph(points={}, frame=image.size)
-    figure, read = name_points(sheet, find_figure(sheet), text)
+    figure, read = name_points(sheet, figure, text)
     spare = (f"P{number}" for number in count(1))
     known = read | center_in_text(figure, read, text)
     names = [known[i][0] if i in known else next(spare) for i in range(len(figure.nodes))]

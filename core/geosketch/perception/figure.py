@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.geosketch.perception.blots import Blot, find_blots, union
+from core.geosketch.perception.dimensions import without_dimensions
 from core.geosketch.perception.junctions import Node, find_dots, find_nodes
 from core.geosketch.perception.letters import DIGIT, read_glyphs
 from core.geosketch.perception.lines import find_dashed_lines, find_solid_lines
@@ -46,7 +47,7 @@ def find_figure(sheet: Sheet) -> Figure:
     lines = sorted(lines, key=lambda line: -line.length)[:_MOST_LINES]
     rings = figure_rings(sheet, lines, rings)
     dots = find_dots(sheet, [*lines, *rings])
-    lines = figure_lines(sheet, lines, rings, dots)
+    lines = figure_lines(sheet, without_dimensions(sheet, lines), rings, dots)
     return Figure(lines, rings, dots, find_nodes(sheet, lines, rings, dots))
 
 

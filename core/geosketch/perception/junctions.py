@@ -102,7 +102,7 @@ def trim(sheet: Sheet, line: Line, others: Sequence[Shape], dots: Sequence[Node]
     for other in others:
         width = other.width if isinstance(other, Line) else sheet.pen
         own &= other.gaps(path) > width / 2 + 2
-    if line.dashed:
+    if line.dashes:
         own = np.abs(path[:, None] - np.array(line.dashes)).min(axis=1) < 5
     if not own.any():
         return line
@@ -124,7 +124,11 @@ def _end(sheet: Sheet, line: Line, last_own: complex, meetings: Sequence[Node]) 
     near = [node for node in meetings if low - 2 * (node.weight > 1) <= beyond(node.at) <= slack]
     if not near:
         # A stub this short is a letter that touches the line, or a line that stops just short.
-        near = [node for node in meetings if -_STUB < beyond(node.at) < 1.6 * slack]
+        near = [
+            node
+            for node in meetings
+            if -_STUB < beyond(node.at) < (1.6 + (node.weight > 1)) * slack
+        ]
     if not near:
         return line.end - line.direction * min(line.width / 2, line.length / 4)
 

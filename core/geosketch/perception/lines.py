@@ -56,7 +56,7 @@ def _inked_span(ink: Mask, origin: complex, direction: complex, bridge: int) -> 
     """How far ink runs each way from `origin`."""
     path = origin + _STEPS * direction
     side = 0.9j * direction
-    inked = sample(ink, np.stack([path - side, path, path + side])).any(axis=0)
+    inked = sample(ink, path - side) + sample(ink, path) + sample(ink, path + side) > 0
     inked[_MIDDLE] = True
     first, last = next(run for run in runs(inked, bridge) if run[0] <= _MIDDLE <= run[1])
     return float(_STEPS[first]), float(_STEPS[last])

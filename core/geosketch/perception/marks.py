@@ -30,8 +30,10 @@ def figure_lines(
 def figure_rings(sheet: Sheet, lines: Sequence[Line], rings: Sequence[Ring]) -> list[Ring]:
     """Without the short arcs that are leaders or mark angles: the figure's end on its strokes."""
 
+    shapes: list[Shape] = [*lines, *rings]
+
     def is_tied(ring: Ring, end: complex) -> bool:
-        return any(s.gap(end) < 1.5 * reach(sheet) for s in (*lines, *rings) if s is not ring)
+        return any(s.gap(end) < 1.5 * reach(sheet) for s in shapes if s is not ring)
 
     return [
         ring

@@ -37,7 +37,7 @@ class Trace:
         near = padded.ravel()[cells[:, None] + offsets].astype(np.float32)
         squares = _WINDOW**2
         terms = [_WINDOW.real, _WINDOW.imag, squares.real, squares.imag, np.abs(squares)]
-        x, y, u, v, size = (near @ np.float32(terms).T / near.sum(axis=1, keepdims=True)).T
+        x, y, u, v, size = (near @ np.array(terms, "f4").T / near.sum(axis=1, keepdims=True)).T
         mean = x + 1j * y
         axis = u + 1j * v - mean**2
         straight = np.abs(axis) > 0.86 * (size - np.abs(mean) ** 2) + 0.1

@@ -22,6 +22,7 @@ SIZE = 480
 """The longer side of the content in working pixels, the unit of every length in this package."""
 EIGHT_WAYS = np.ones((3, 3), dtype=bool)
 _MARGIN = 12
+_MOST_INK = 0.33
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Sheet:
 
 
 def prepare(image: Image.Image) -> Sheet | None:
-    """None for a blank picture."""
+    """None for a blank picture, and for a photograph, which has next to no bare paper."""
     image = dark_on_light(image)
     if (box := _content(image)) is None:
         return None
@@ -51,9 +52,9 @@ def prepare(image: Image.Image) -> Sheet | None:
     zoom = SIZE / max(right - left, bottom - top)
     colours = _resized(image.crop(box), zoom)
     strength, ink = _separate(colours)
-    skeleton = skeletonize(ink)
-    if not skeleton.any():
+    if not ink.any() or (strength > 0.15).sum() > _MOST_INK * max(strength.size, SIZE**2 / 2):
         return None
+    skeleton = skeletonize(ink)
     depth = ndimage.distance_transform_edt(ink).astype(np.float32)
     pen = float(np.clip(ink.sum() / skeleton.sum() / 1.1, 2, 10))
     return Sheet(colours, strength, ink, skeleton, depth, pen, complex(left, top), zoom)
