@@ -105,7 +105,7 @@ def is_correct(answer: str | None, keys: Sequence[str], kind: Kind) -> bool:
     return kind == "text" and _plain(answer) in map(_plain, keys)
 
 
-def score_response(item: Item, run: str, response: str | None, **fields: Any) -> Attempt:
+def score_response(item: Item, run: str, response: str | None, /, **fields: Any) -> Attempt:
     """Read and score a response; None is a failed call. `fields` are further `Attempt` fields."""
     reading = read_answer(response or "", item.kind, item.options)
     keys = fields.pop("keys", item.accepted)

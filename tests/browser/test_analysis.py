@@ -14,6 +14,7 @@ def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, pag
     study.label("e/plain", "q0", "question_defect", keys=("B",), note="<b>${7*7}</b>")
     study.label("e/plain", "q0", "model_error", "ben")
     page.goto(f"{serve().url}/?reviewer=cy")
+    page.wait_for_selector("[data-case-id]")
 
     page.click("#tab-agreement-button")
     dispute = page.locator("[data-dispute=q0]")
