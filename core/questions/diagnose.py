@@ -246,6 +246,9 @@ def _never_retrieved(case: _Case) -> Finding | None:
         named = ", ".join(map(_place, missed[:_MOST_NAMED]))
         named += f" and {len(missed) - _MOST_NAMED} more" if len(missed) > _MOST_NAMED else ""
         message = f"The agent never saw {named}, which the question was written from."
+        whole = (s for s in _key_supports(case) if s.share == 1 and case.is_source(s.node))
+        if unseen := next((support for support in whole if not case.was_shown(support)), None):
+            message += f" It says “{unseen.sentence}”"
     elif adrift:
         message = f"The question is about {clock_span(scope[0])}, where the agent never looked."
     else:

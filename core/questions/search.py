@@ -51,7 +51,7 @@ class Searcher:
 
     def search(self, query: str, limit: int = 5, *, level: int | None = None) -> list[Hit]:
         """The best nodes, of one level or of all. Among equals the deeper, then the earlier."""
-        among = np.flatnonzero(self._levels == level if level else self._levels > 0)
+        among = np.flatnonzero(self._levels == level if level else self._adds_to_its_children)
         if not among.size:
             return []
         wording = without_times(query)
@@ -85,6 +85,12 @@ class Searcher:
         if self._embed and owners:
             np.maximum.at(scores, owners, vectors @ self._embed([query])[0])
         return scores[among]
+
+    @cached_property
+    def _adds_to_its_children(self) -> NDArray[np.bool_]:
+        """A node that only repeats its one child would take a second place among the hits."""
+        below = ([child.text for child in self.tree.children(node)] for node in self.nodes)
+        return np.array([[n.text] != texts for n, texts in zip(self.nodes, below, strict=True)])
 
     @cached_property
     def _passages(self) -> tuple[list[int], Vectors]:

@@ -43,7 +43,10 @@ function stage({ media, data }, onTime) {
   };
   if (clip) {
     video = h("video", {
-      src: mediaUrl(clip), controls: true, playsinline: true, preload: "auto",
+      src: mediaUrl(clip), playsinline: true, preload: "auto",
+      // A paused player's controls would cover the very picture that is to be judged.
+      onpointerenter: ({ target }) => (target.controls = true),
+      onpointerleave: ({ target, pointerType }) => (target.controls = pointerType === "touch"),
       ontimeupdate: ({ target }) => {
         if (!element.isConnected || (stopAt !== null && target.currentTime >= stopAt)) {
           target.pause();
@@ -93,8 +96,8 @@ function card(node, sentence) {
 
 function optionRow(option, node, choose) {
   return h("tr", { "data-option": option.letter, "data-linked": Boolean(node), onclick: () => node && choose(node, option.sentence) },
-    h("td", null, h("strong", null, option.letter), " ", option.text, " ",
-      option.key && badge("key", "good"), " ", option.chosen && badge("chosen", option.key ? "good" : "bad")),
+    h("td", null, option.letter && keycap(option.letter), " ", option.text, " ",
+      option.key && badge("key", "good"), " ", option.chosen && badge("model", option.key ? "good" : "bad")),
     h("td", null, node
       ? [h("span.rg-video-time", null, clock(node.start)), " ",
           option.verbatim && badge("word for word", "accent"), " ",
@@ -112,7 +115,13 @@ export default (evidence, context) => {
   const place = (start, end) => `left:${(100 * start) / duration}%;width:${(100 * (Math.min(end, duration) - start)) / duration}%`;
   const head = h("i.rg-video-head");
   const details = h(".rg-video-card");
-  const player = stage(evidence, (time) => (head.style.left = `${Math.min(100, (100 * time) / duration)}%`));
+  const now = h("span.rg-video-length");
+  const showTime = (time) => {
+    head.style.left = `${Math.min(100, (100 * time) / duration)}%`;
+    show(now, nodes.length > 0 && `${data.video_id} · ${clock(time)} / ${clock(duration)}`);
+  };
+  const player = stage(evidence, showTime);
+  showTime(0);
   const blocks = new Map(nodes.map((node) => [node, h("button.rg-video-node", {
     type: "button", tabindex: -1, style: place(node.start, node.end), "data-node": node.id,
     "data-source": Boolean(node.source), "data-seen": Boolean(node.seen),
@@ -143,8 +152,8 @@ export default (evidence, context) => {
   const seekTo = ({ target, currentTarget, offsetX }) =>
     target === currentTarget && player.seek((offsetX / target.clientWidth) * duration);
   const levels = Object.keys(LEVELS).map(Number);
-  return h(".rg-video", { "data-options": Boolean(data.options?.length) },
-    h(".rg-video-top", null, player.element, details),
+  return h(".rg-video", null,
+    h(".rg-video-top", null, player.element, nodes.length > 0 && details),
     nodes.length > 0 && h(".rg-video-timeline", null,
       h(".rg-video-names", null, levels.map((level) => h("span", null, `${LEVELS[level]}s`))),
       h(".rg-video-tracks", null,
@@ -152,13 +161,15 @@ export default (evidence, context) => {
           nodes.filter((node) => node.level === level).map((node) => blocks.get(node)))),
         anchored && h("i.rg-video-anchor", { style: place(Math.min(data.start, duration), data.end) }),
         head)),
-    h(".rg-video-legend", null,
-      h("span", null, h("i.rg-video-node", { "data-source": true }), "source of the question"),
+    // A button that kept the focus would be pressed again by the review's Enter and Space.
+    h(".rg-video-legend", { onmousedown: (event) => event.preventDefault() },
+      nodes.some((node) => node.source) && h("span", null, h("i.rg-video-node", { "data-source": true }), "source"),
       data.options && h("span", null, h("i.rg-video-node", { "data-seen": true }), "seen by the agent"),
       withCards.length > 1 && h("span", null, keycap("["), keycap("]"), "cards"),
-      anchored && player.playable && h("button.rg-btn", { type: "button", onclick: player.playAnchor },
-        keycap("x"), `Play ${clockSpan(data)}`),
-      h("span.rg-video-length", null, `${data.video_id ?? ""} · ${clock(duration)}`)),
+      player.playable && h("button.rg-btn", { type: "button", onclick: player.toggle }, keycap("Space"), "Play"),
+      anchored && player.playable && h("button.rg-btn", { type: "button", title: "Play the question's anchor", onclick: player.playAnchor },
+        keycap("x"), clockSpan(data)),
+      now),
     data.options?.length > 0 && h(".rg-video-options", null, h("table.rg-table", null,
       h("thead", null, h("tr", null, h("th", null, "Option"), h("th", null, "Best evidence in the tree"))),
       h("tbody", null, data.options.map((option) =>

@@ -16,6 +16,17 @@ def test_words_match_in_any_form():
     assert first("Who is sleeping?") == frame_id(2)
 
 
+def test_an_event_that_repeats_its_only_frame_is_not_a_second_hit():
+    tree = make_tree(KITCHEN[:3])
+    frame = tree.nodes[frame_id(2)]
+    event = tree.parent(frame).model_copy(update={"card": frame.card})
+    tree = tree.model_copy(update={"nodes": tree.nodes | {event.id: event}})
+
+    hits = Searcher(tree).search("cat", 9)
+
+    assert [hit.node for hit in hits if "cat" in hit.node.text] == [frame]
+
+
 def test_chinese_is_searched_without_spaces():
     assert first("猫在哪里睡觉？", summaries=["厨师在切菜", "一只猫在窗台上睡觉"]) == frame_id(1)
 
