@@ -82,7 +82,7 @@ class Attachments:
                 return path, False
         if self._extra and (extra := self._in_extra(name)):
             return extra, True
-        if candidates and not self._is_remote(name) and not self._is_allowed(candidates[0]):
+        if not self._is_remote(name) and not self._is_allowed(self._folder / name):
             raise RegradeError(
                 f"{where}: {name[:200]!r} lies outside the upload. "
                 "Put the file in the zip, and name it relative to the table."

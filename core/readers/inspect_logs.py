@@ -46,6 +46,7 @@ def _results(source: Source, header: dict[str, Any], samples: Iterator[Any]) -> 
         source.options.warn(f"{source.path}: the log's status is {status!r}; it may lack samples.")
     run = source.run_name("", as_text(mapping_of(header.get("eval")).get("model")))
     scorer, credit = _scorer(source, header), Credit(source)
+    number = 0
     for number, raw in enumerate(samples, 1):
         sample = make_row(mapping_of(raw), str(source.path), "sample", number)
         attachments = mapping_of(sample.get("attachments"))
@@ -74,6 +75,8 @@ def _results(source: Source, header: dict[str, Any], samples: Iterator[Any]) -> 
         )
         yield Result(sample.where, item, (attempt,))
     credit.report()
+    if 0 < number < (done := amount_of(mapping_of(header.get("results")).get("completed_samples"))):
+        source.options.cut_off(f"{source.path}, sample {number + 1} of {done}")
 
 
 def _scorer(source: Source, header: dict[str, Any]) -> str:

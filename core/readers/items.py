@@ -22,6 +22,7 @@ from core.readers.columns import (
 )
 from core.readers.keys import (
     KINDS,
+    YES_NO,
     KeyBase,
     accepted_keys,
     as_letter,
@@ -133,7 +134,8 @@ class ItemTable:
             fields |= self._media_fields(row, item_id)
         if not options and not fields.get("media") and self._is_remark(row, question, texts):
             raise RegradeError(
-                f"{row.where}: the row holds no question. Delete it if it is a total or a remark."
+                f"{row.where}: the row holds no whole question. "
+                "Complete it if it is cut off; delete it if it is a total or a remark."
             )
         if not question:
             fields["findings"] += (_NO_QUESTION,)
@@ -183,6 +185,16 @@ class ItemTable:
     @cached_property
     def epochs_from_one(self) -> bool:
         return all(as_id(self.value(row, "repeat")) != "0" for row in self.rows_ahead())
+
+    @cached_property
+    def _keys_are_truths(self) -> bool:
+        """Keys of only 0 and 1 are numbers, unless the responses are yes and no."""
+        words = (self.text(row, "response").lower().rstrip(".") for row in self.sample)
+        return (
+            sum(word in YES_NO for word in words) > len(self.sample) / 2
+            and not any(self.content(row)[1] for row in self.sample)
+            and all(as_id(self.value(row, "answer")) in ("0", "1") for row in self.rows_ahead())
+        )
 
     def _adapted(self, rows: Iterator[Row]) -> Iterator[Row]:
         rows = self._adapt(rows)
@@ -239,7 +251,7 @@ class ItemTable:
 
     def _kind(self, row: Row) -> Kind | None:
         if not (text := self.text(row, "kind")):
-            return None
+            return "yes_no" if self._keys_are_truths else None
         if kind := KINDS.get(simple_name(text)):
             return kind
         raise RegradeError(
@@ -283,9 +295,12 @@ class ItemTable:
         return found
 
     def _is_remark(self, row: Row, question: str, keys: list[str]) -> bool:
-        if question:
-            return len(question) < 12 and _REMARK.fullmatch(question) is not None
-        return "options" in self.columns or not (keys or self.text(row, "response"))
+        is_bare = not keys and not self.text(row, "response")
+        if not question:
+            return is_bare or "options" in self.columns
+        if is_bare and self.columns.keys() >= {"options", "answer", "response"}:
+            return "error" not in self.columns
+        return len(question) < 12 and _REMARK.fullmatch(question) is not None
 
 
 def _are_rivals(key: Any, other: Any) -> bool:

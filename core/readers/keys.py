@@ -19,8 +19,9 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(("number", "numeric", "integer", "float"), "number"),
     **dict.fromkeys(("text", "open", "freeform", "string"), "text"),
 }
-_YES_NO = frozenset(("yes", "no", "true", "false", "是", "否", "对", "错"))
+YES_NO = frozenset(("yes", "no", "true", "false", "是", "否", "对", "错"))
 _NUMBER = re.compile(r"[-+−]?[$€£]?(?:\d[\d,]*(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3}|/\d+|%)?")
+_DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))")
 _POSITION = re.compile(r"[0-9]{1,2}")
 _ENOUGH_KEYS = 2000
 
@@ -42,7 +43,7 @@ def infer_kind(keys: Sequence[str], options: Sequence[str]) -> Kind:
     parts = [part.strip() for key in keys for part in key.split("|")]
     if not parts:
         return "text"
-    if all(part.lower().rstrip(".") in _YES_NO for part in parts):
+    if all(part.lower().rstrip(".") in YES_NO for part in parts):
         return "yes_no"
     if all(len(part) == 1 and part in "ABCDEFGHIJ" for part in parts):
         return "choice"
@@ -52,8 +53,10 @@ def infer_kind(keys: Sequence[str], options: Sequence[str]) -> Kind:
 def accepted_keys(texts: Sequence[str], kind: Kind, options: Sequence[str]) -> tuple[str, ...]:
     """A key that can't be read stays as it is, for the gates to flag."""
     if len(texts) == 1:
-        if kind == "choice" and len(texts[0]) == 1 and texts[0] in LETTERS:
+        if kind == "choice" and len(texts[0]) == 1 and texts[0] in LETTERS[: len(options)]:
             return (texts[0],)
+        if kind == "number" and _DECIMAL_COMMA.fullmatch(texts[0]):
+            texts = [texts[0].replace(",", ".")]
         return parse_keys(texts[0], kind, options) or (texts[0],)
     keys = [key for text in texts for key in parse_keys(text, kind, options) or (text,)]
     return tuple(dict.fromkeys(keys))

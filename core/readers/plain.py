@@ -50,21 +50,22 @@ def response_columns(table: ItemTable) -> tuple[str, ...]:
     if "response" in table.columns or "response" in table.source.options.mapping:
         return table.columns.get("response", ())
     block: list[str] = []
+    others: list[str] = []
     ended = False
     for column in (name for name in table.header if name not in table.used_columns):
         if _DERIVED.search(column):
             # One model's own verdict, such as `x_correct`, may stand between the models.
             stems = (f"_{_RESPONSE_AFFIX.sub('', name)}_" for name in block)
             ended |= bool(block) and not any(stem in f"_{column}_" for stem in stems)
-        elif not _holds_answers(table, column):
-            continue
-        elif ended:
-            table.source.options.warn(
-                f"{table.source.path}: {column!r} follows derived columns, and is not read as a "
-                "model's answers. To choose the models, pass --map response=COLUMN,COLUMN."
-            )
-        else:
+        elif not ended and _holds_answers(table, column):
             block.append(column)
+        else:
+            others.append(column)
+    if block and others:
+        table.source.options.warn(
+            f"{table.source.path}: not read as a model's answers: {', '.join(others[:20])}. "
+            "To choose the models, pass --map response=COLUMN,COLUMN."
+        )
     return tuple(block)
 
 
@@ -120,9 +121,9 @@ def _wide(table: ItemTable, make_item: MakeItem, columns: tuple[str, ...]) -> It
     taken = table.item_columns.union(columns)
     for number, row in enumerate(table.rows(), 1):
         item = with_gates(make_item(row, number, table.extras(row, taken)))
-        repeat = _repeat(table, row)
+        shared = {"repeat": _repeat(table, row), "item": item.uid}
         attempts = tuple(
-            score_response(item, run, _response(table, row.get(column), item), repeat=repeat)
+            score_response(item, run, _response(table, row.get(column), item), **shared)
             for run, column in zip(runs, columns, strict=True)
         )
         yield Result(row.where, item, attempts)

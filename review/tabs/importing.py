@@ -62,8 +62,8 @@ class _Form:
                 label="Repeated ids (--duplicates)",
             )
             with gr.Row():
-                self.sheet = gr.Textbox("", label="Sheet (--sheet)", min_width=120)
-                self.encoding = gr.Textbox("", label="Encoding (--encoding)", min_width=120)
+                self.sheet = gr.Textbox("", label="Sheet (--sheet)", min_width=190)
+                self.encoding = gr.Textbox("", label="Encoding (--encoding)", min_width=190)
             self.switches = gr.CheckboxGroup(
                 [
                     ("Leave out a cut-off last row (--skip-cut-off)", "skip_cut_off"),
@@ -136,7 +136,7 @@ def _as_columns(value: str | list[str] | None) -> tuple[str, ...]:
 
 
 def _page(**values: Any) -> str:
-    defaults = {"error": "", "preview": None, "done": "", "report": None, "warnings": []}
+    defaults: Values = {"error": "", "preview": None, "done": "", "report": None, "warnings": []}
     return render("importing.html", **(defaults | values))
 
 

@@ -151,6 +151,13 @@ def test_the_label_studio_sample_has_its_counts_and_kappa(study, datasets):
     assert cohen_kappa(table).value == pytest.approx(-0.1765, abs=1e-4)
 
 
+def test_the_inspect_sample_is_17_of_20_after_review(study, merge, datasets):
+    log = datasets / "results/inspect_square_position.eval"
+    import_results(study.workspace, log, ImportOptions(run="i"))
+    merge("i,sq-03,ana,5,,A,\ni,sq-13,ana,5,,A,\ni,sq-15,ana,1,A,,\ni,sq-19,ana,1,A,,\n")
+    assert score(study, "i") == (17, 20)
+
+
 ROWS = [
     {"run": "r", "id": "q1", "reviewer": "ana", "cause": "1", "key": "B", "time": 5, "tags": "x"},
     {"run": "r", "id": "q3", "cause": "5", "answer": "A", "seconds": 1, "repeat": 0, "uuid": "u"},

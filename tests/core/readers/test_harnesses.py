@@ -97,6 +97,14 @@ def test_another_scorer_can_be_chosen_and_partial_credit_is_reported(tmp_path):
     assert "neither 0 nor 1" in warnings[0]
 
 
+def test_a_log_with_fewer_samples_than_it_counts_is_cut_off(tmp_path):
+    log = {"eval": {}, "status": "success", "results": {"completed_samples": 2}}
+    path = write(tmp_path / "log.json", json.dumps(log | {"samples": [sample()]}))
+    with pytest.raises(RegradeError, match=r"sample 2 of 2: .*cut off"):
+        read(path)
+    assert len(read(path, skip_cut_off=True)) == 1
+
+
 def test_a_log_without_samples_is_refused(tmp_path):
     with pytest.raises(RegradeError, match="holds no results"):
         read(inspect_log(tmp_path))

@@ -48,6 +48,23 @@ def test_a_bare_capital_is_a_letter_even_if_an_option_reads_the_same(results):
     assert (item.accepted, attempt.answer) == (("A",), "A")
 
 
+def test_a_capital_beyond_the_letters_is_an_options_text(results):
+    assert keys_of(results([row(options=["B", "A", "O"], answer="O")])) == ["C"]
+
+
+def test_a_number_key_may_have_a_decimal_comma(results):
+    rows = [row(n, options=None, answer=key) for n, key in enumerate(["3,5", "0,125", "1,200"])]
+    assert keys_of(results(rows)) == ["3.5", "0.125", "1200"]
+
+
+@pytest.mark.parametrize(
+    ("responses", "keys"), [(["No", "Yes."], ["no", "yes"]), ("01", ["0", "1"])]
+)
+def test_keys_of_0_and_1_are_no_and_yes_only_if_the_responses_are(results, responses, keys):
+    rows = [row(n, options=None, answer=n, response=text) for n, text in enumerate(responses)]
+    assert keys_of(results(rows)) == keys
+
+
 def test_a_key_that_is_no_option_is_flagged_and_the_other_rows_import(results):
     (faulty, _), (sound, _) = results([row("q1", answer="violin"), row("q2")])
     assert [finding.check for finding in faulty.findings] == ["key_out_of_range"]
@@ -141,7 +158,9 @@ def test_a_model_column_makes_a_run_for_each_model_only_if_there_are_several(res
 def test_a_wide_table_has_a_run_for_each_model_and_keeps_labels_from_detectors(tmp_path):
     header = ["question", "choices", "answer", "error_type", "x", "x_correct", "y", "majority", "z"]
     rows = [[f"Q{n}?", "['a', 'b']", n % 2, "ok", "A", 1, "B", "A", "A"] for n in range(4)]
-    pairs = read(write(tmp_path / "a.csv", csv_text([header, *rows])))
+    warnings = []
+    pairs = read(write(tmp_path / "a.csv", csv_text([header, *rows])), warn=warnings.append)
+    assert "not read as a model's answers: z." in warnings[0]
     assert {attempt.run for _, attempt in pairs} == {"r/x", "r/y"}
     assert len({attempt.item for _, attempt in pairs}) == 4
     item = pairs[0][0]

@@ -122,7 +122,8 @@ def test_a_cut_off_last_row_is_named_and_can_be_left_out(tmp_path, name, text, l
     ("name", "content", "message"),
     [
         ("a.csv", "", "is empty"),
-        ("a.csv", csv_text() + "4,Total,,,,,3,,\n", "line 6: the row holds no question"),
+        ("a.csv", csv_text() + "4,Total,,,,,3,,\n", "line 6: the row holds no whole question"),
+        ("a.csv", csv_text() + "4,Where is th\n", "line 6: .* if it is cut off"),
         ("a.csv", csv_text([HEADER]), "has no rows"),
         (
             "a.csv",
