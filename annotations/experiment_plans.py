@@ -37,6 +37,8 @@ class Frozen:
     """The items, the unsupported attempts and the notes, to be written with the first result."""
     unsupported: int
     warnings: tuple[str, ...]
+    leaves_work: bool
+    """Whether an earlier, larger plan stays unfinished when this one is done."""
 
 
 def freeze(
@@ -49,7 +51,8 @@ def freeze(
     workspace.refresh()
     name = options.experiment()
     names = {arm.name: workflow.run_name(name, arm) for arm in workflow.arms}
-    runs = [_describe(options, workflow, arm, names) for arm in workflow.arms]
+    control = _control(workspace, name, workflow, names)
+    runs = [_describe(options, workflow, arm, names[arm.name], control) for arm in workflow.arms]
     earlier = _earlier_runs(workspace, name, runs)
     source = Source(
         find_dataset(options.dataset, workspace.cache_dir),
@@ -62,11 +65,11 @@ def freeze(
     )
     items = _load(workflow, source, options, tick)
     digests = [_digest(uid, item) for uid, item in items.items()]
-    frozen = workspace.notes(TOPIC).get(name, []) if earlier else []
+    frozen = workspace.notes(TOPIC).get(name, [])
     _check_items(name, options, digests, frozen)
     eligible = {uid: item for uid, item in items.items() if item.unsupported is None}
 
-    opening: list[Record] = list(items.values())[len(frozen) :]
+    opening: list[Record] = [*itertools.islice(items.values(), len(frozen), None)]
     if len(digests) > len(frozen):
         opening.append(Note(topic=TOPIC, name=name, value=digests))
     warnings = [text for run in earlier.values() for text in run.details.get("warnings", ())]
@@ -78,6 +81,7 @@ def freeze(
         )
         if confirm:
             opening.append(ledger.spend(name, used, eligible))
+        warnings += _missing_pictures(workflow, eligible)
     done = {(a.run, a.item, a.repeat): a for run in earlier for a in workspace.attempts(run)}
     opening += [
         Attempt(run=run, item=uid, outcome="unsupported", details={"reason": item.unsupported})
@@ -97,13 +101,36 @@ def freeze(
         runs[index] = run.model_copy(update={"details": details})
     kept = {slot: attempt for slot, attempt in done.items() if not needs_retry(attempt)}
     plan = Plan(workflow, source, eligible, names, options.repeats, kept)
-    return Frozen(plan, runs, opening, counts["unsupported"], unique)
+    leaves_work = any(
+        run.status != "finished"
+        and (run.details["eligible"] > len(eligible) or run.details["repeats"] > options.repeats)
+        for run in earlier.values()
+    )
+    return Frozen(plan, runs, opening, counts["unsupported"], unique, leaves_work)
 
 
-def _describe(options: RunOptions, workflow: Workflow, arm: Arm, names: Mapping[str, str]) -> Run:
+def _control(workspace: Workspace, name: str, workflow: Workflow, names: Mapping[str, str]) -> str:
+    """The run of the file's first arm that is run now, or was run before."""
+    begun = {run.name for run in workspace.runs()}
+    first = next(arm for arm in workflow.file.arms if arm in names or f"{name}/{arm}" in begun)
+    return names.get(first, f"{name}/{first}")
+
+
+def _missing_pictures(workflow: Workflow, items: Mapping[str, Item]) -> list[str]:
+    lacking = [
+        item.id
+        for item in items.values()
+        if any(f.check == "missing_media" and f.status == "failed" for f in item.findings)
+    ]
+    if not lacking or not workflow.settings["images"]:
+        return []
+    return [f"Items whose picture is missing, such as {lacking[0]}, are asked without it."]
+
+
+def _describe(options: RunOptions, workflow: Workflow, arm: Arm, name: str, control: str) -> Run:
     acceptance = Acceptance(**workflow.file.acceptance.model_dump() | options.acceptance)
     return Run(
-        name=names[arm.name],
+        name=name,
         model=public_spec(options.model),
         workflow=workflow.file.name,
         workflow_version=workflow.file.version,
@@ -115,7 +142,7 @@ def _describe(options: RunOptions, workflow: Workflow, arm: Arm, names: Mapping[
         details={
             "experiment": options.experiment(),
             "arm": arm.name,
-            "control": next(iter(names.values())),
+            "control": control,
             "track": workflow.file.track,
             "settings": _without_folders(dict(arm.settings)),
             "model_settings": conditions(options.model, options.model_settings),

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
 
 from annotations.experiment_plans import Frozen
 from annotations.workspace import Workspace
@@ -37,7 +36,7 @@ class Writer:
         """Write what is left, and each run's status. `whole`: every attempt has been made."""
         self._thread.shutdown()
         if self._opened or self._waiting or whole:
-            status: Literal["finished", "stopped"] = "finished" if whole else "stopped"
+            status = "finished" if whole and not self._frozen.leaves_work else "stopped"
             runs = [run.model_copy(update={"status": status}) for run in self._frozen.runs]
             self._append([*self._waiting, *runs])
 

@@ -27,7 +27,7 @@ def fetch(name: str) -> Path:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     require_extra("local", f"The model {name}", "huggingface_hub")
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
     repository, _, revision = name.partition("@")
     if found := _downloaded(repository, revision or None):
@@ -35,9 +35,10 @@ def fetch(name: str) -> Path:
     try:
         sizes = _wanted_files(repository, revision or None)
         notices.get()(f"Downloading {name}: {describe_size(sum(sizes.values()))}, once.")
-        return Path(
-            snapshot_download(repository, revision=revision or None, allow_patterns=list(sizes))
-        )
+        # Weights come last, so that having them means having everything.
+        for file in sorted(sizes, key=lambda file: file.endswith(_WEIGHTS)):
+            path = Path(hf_hub_download(repository, file, revision=revision or None))
+        return path.parents[file.count("/")]
     except RegradeError:
         raise
     except Exception as error:  # The hub's errors share no base class with its HTTP client's.

@@ -3,10 +3,11 @@
 import asyncio
 import contextvars
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from core.media import MediaStore
+from core.models import hub
 from core.models.base import Request
 from core.models.settings import ModelSettings
 from core.records import Call
@@ -57,9 +58,9 @@ class LocalModel:
                 continue
             requests = [request for request, _ in batch]
             try:
-                calls = await loop.run_in_executor(
-                    self._thread, contextvars.copy_context().run, self._answer, requests
-                )
+                if self._inference is None:
+                    await _fetch(self._name)
+                calls = await loop.run_in_executor(self._thread, self._answer, requests)
             except Exception as error:
                 for _, future in batch:
                     if not future.done():
@@ -86,6 +87,21 @@ class LocalModel:
             network = load_network(self._name, self._media, self._settings)
             self._inference = Inference(network, self._closed)
         return self._inference.answer(requests)
+
+
+async def _fetch(name: str) -> None:
+    """Download on a thread that nothing waits for, so that Ctrl-C need not sit out gigabytes."""
+    done: Future[object] = Future()
+    done.set_running_or_notify_cancel()
+
+    def fetch() -> None:
+        try:
+            done.set_result(hub.fetch(name))
+        except Exception as error:
+            done.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(fetch,), daemon=True).start()
+    await asyncio.wrap_future(done)
 
 
 def _fits(first: Request, other: Request) -> bool:

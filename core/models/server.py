@@ -69,6 +69,7 @@ class ServerModel:
         self._session: aiohttp.ClientSession | None = None
         self._refused: set[str] = set()
         self._reached = False
+        self._answered = False
         self._unreached_calls = 0
 
     async def complete(self, request: Request) -> Call:
@@ -180,6 +181,7 @@ class ServerModel:
             raise _TryFailedError(f"The reply is {error}", again=True) from error
         for text in ("response", "reasoning"):
             fields[text] = self._hide_key(fields[text])
+        self._answered = True
         prices = self._settings
         cost = fields["prompt_tokens"] * prices.input_price
         cost += fields["completion_tokens"] * prices.output_price
@@ -188,7 +190,9 @@ class ServerModel:
     def _failure(self, status: int, headers: Mapping[str, str], said: str) -> Exception:
         """A `RegradeError` where every other call would fail in the same way."""
         head = f"{self._where} answered {status} ({said})."
-        if status in (401, 403) or (status == 400 and _BAD_KEY.search(said)):
+        # Once the key has worked, a 403 is about this one prompt, as from a content filter.
+        denied = status == 401 or (status == 403 and not self._answered)
+        if denied or (status == 400 and _BAD_KEY.search(said)):
             variable = self._settings.api_key_env
             source = f"in {variable}" if variable and not self._settings.api_key else "given"
             if self._key:

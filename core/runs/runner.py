@@ -1,6 +1,7 @@
-"""Runs a workflow's arms over items. The unit of work is an item with all its arms and repeats."""
+"""Runs a workflow's arms over items. The unit of work is one repeat of an item, in all arms."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -47,15 +48,16 @@ class Runner:
 
     async def run(self, concurrency: int) -> str:
         """Work to the end, or to a cap, which is returned. An error cancels the calls in flight."""
-        queue = iter(_by_picture(self._plan.items))
-        await _all([self._work(queue) for _ in range(min(concurrency, len(self._plan.items)))])
+        plan = self._plan
+        queue = itertools.product(_by_picture(plan.items), range(plan.repeats))
+        workers = min(concurrency, len(plan.items) * plan.repeats)
+        await _all([self._work(queue) for _ in range(workers)])
         return self._stopped_by
 
-    async def _work(self, queue: Iterator[tuple[str, Item]]) -> None:
-        for uid, item in queue:
+    async def _work(self, queue: Iterator[tuple[tuple[str, Item], int]]) -> None:
+        for (uid, item), repeat in queue:
             try:
-                for repeat in range(self._plan.repeats):
-                    await self._attempt_arms(uid, item, repeat)
+                await self._attempt_arms(uid, item, repeat)
             except CapReachedError as cap:
                 self._stopped_by = str(cap)
                 return

@@ -128,15 +128,11 @@ def read_workflow_file(path: Path) -> WorkflowFile:
         problem = getattr(error, "problem", "not UTF-8 text")
         raise RegradeError(f"{where}: {problem}. A workflow is plain YAML data.") from error
     except ValidationError as error:
+        fault = error.errors()[0]
+        field = ".".join(map(str, fault["loc"])) or "the file"
         raise RegradeError(
-            f"{path}: {describe_invalid(error)}. See docs/workflows.md for the format."
+            f"{path}, {field}: {fault['msg']}. See docs/workflows.md for the format."
         ) from error
-
-
-def describe_invalid(error: ValidationError) -> str:
-    """The first fault, without the value, which may be a secret."""
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}"
 
 
 def parse_assignments(texts: Sequence[str], flag: str) -> dict[str, Any]:

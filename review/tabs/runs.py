@@ -66,19 +66,28 @@ class _Form:
             )
             self.force = gr.Checkbox(label="Use a spent confirm split again (--force)")
             with gr.Row():
+                self.rule = {
+                    "min_utility_gain": gr.Textbox(label="Least utility gain", placeholder="0.15"),
+                    "max_invalid_rate": gr.Textbox(
+                        label="Highest invalid rate", placeholder="0.02"
+                    ),
+                }
+            with gr.Row():
                 self.numbers = {
                     field: gr.Textbox(label=label, placeholder=default, min_width=120)
                     for field, label, default in (
                         ("repeats", "Repeats", "1"),
                         ("seed", "Seed", "0"),
                         ("concurrency", "Calls at once", "Automatic"),
-                        ("max_calls", "Most calls", "No cap"),
-                        ("max_cost", "Most cost", "No cap"),
+                        ("max_calls", "Cap on calls", "No cap"),
+                        ("max_cost", "Cap on cost", "No cap"),
                     )
                 }
             with gr.Row():
                 self.prices = {
-                    f"{side}_price": gr.Textbox(label=f"{side.title()} price per million tokens")
+                    f"{side}_price": gr.Textbox(
+                        label=f"{side.title()} price", placeholder="Per 1M tokens"
+                    )
                     for side in ("input", "output")
                 }
             self.settings = gr.Textbox(
@@ -87,7 +96,7 @@ class _Form:
 
     @property
     def inputs(self) -> set[Any]:
-        controls = (*vars(self).values(), *self.numbers.values(), *self.prices.values())
+        controls = (*vars(self).values(), *(self.rule | self.numbers | self.prices).values())
         kinds = (gr.Textbox, gr.Dropdown, gr.Radio, gr.CheckboxGroup, gr.Checkbox, gr.File)
         return {control for control in controls if isinstance(control, kinds)}
 
@@ -118,6 +127,7 @@ class _Form:
             "settings": parse_assignments(lines, "The setting"),
             "model_settings": filled(server),
             "split": {"part": values[self.split]} if values[self.split] else None,
+            "acceptance": filled(self.rule),
             "force": values[self.force],
             **filled({"name": self.name, "limit": self.limit, **self.numbers}),
         }

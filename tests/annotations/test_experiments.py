@@ -270,3 +270,31 @@ def test_confirm_items_that_were_answered_before_are_marked(run):
     [warning] = run(split={"part": "confirm"}).warnings
 
     assert warning == "4 of its 4 confirm items had been answered before, in everything."
+
+
+def test_a_missing_picture_is_a_warning_on_the_run(run, tmp_path):
+    [warning] = run(dataset=write_dataset(tmp_path / "blind.jsonl", image="gone.png")).warnings
+
+    assert warning == "Items whose picture is missing, such as q0, are asked without it."
+
+
+def test_a_smaller_limit_does_not_finish_a_stopped_run(run, workspace):
+    run(max_calls=5)
+    run(limit=2)
+
+    assert workspace.run("r").status == "stopped"
+
+
+def test_an_arm_added_later_keeps_the_control_and_the_dataset(run, workspace, tmp_path):
+    text = "name: w\nversion: 1\ntemplates: {answer: q.j2}\n"
+    text += "arms: {a: {method: direct}, b: {method: direct}}"
+    (tmp_path / "w.yaml").write_text(text)
+    (tmp_path / "q.j2").write_text("{{ question }}")
+    options = {"workflow": str(tmp_path / "w.yaml")}
+    run(arms=["a"], **options)
+
+    with pytest.raises(RegradeError, match="is not the dataset"):
+        run(arms=["b"], dataset=write_dataset(tmp_path / "new.jsonl", answer="A"), **options)
+    run(arms=["b"], **options)
+
+    assert workspace.run("r/b").details["control"] == "r/a"

@@ -202,15 +202,17 @@ def test_each_device_gets_a_dtype_that_suits_it():
 
 def test_a_download_says_its_size_before_it_starts(monkeypatch, tmp_path):
     events = []
-    monkeypatch.setattr(hub, "_wanted_files", lambda *_: {"model.safetensors": 2_340_000_000})
+    sizes = {"model.safetensors": 2_340_000_000, "tokenizer.json": 1000}
+    monkeypatch.setattr(hub, "_wanted_files", lambda *_: sizes)
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download", lambda *_, **__: events.append("fetch") or tmp_path
+        "huggingface_hub.hf_hub_download",
+        lambda _, file, **__: events.append(file) or tmp_path / file,
     )
     token = hub.notices.set(events.append)
-    hub.fetch("nobody/nothing")
+    assert hub.fetch("nobody/nothing") == tmp_path
     hub.notices.reset(token)
 
-    assert events == ["Downloading nobody/nothing: 2.3 GB, once.", "fetch"]
+    assert events == ["Downloading nobody/nothing: 2.3 GB, once.", *reversed(sizes)]
 
 
 def test_a_stored_spec_has_no_absolute_path(tmp_path):
