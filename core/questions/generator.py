@@ -112,8 +112,7 @@ class Generator:
             "source_nodes": [node.id for node in slot.nodes],
             "anchor": list(slot.span),
             "writer": self.writer.name,
-            "template": draft.template,
-            "probes": [probe.model_dump() for probe in draft.probes],
+            "probes": [probe.model_dump(exclude_defaults=True) for probe in draft.probes],
         }
         item = Item(
             id=slot.id,

@@ -72,6 +72,10 @@ class ModelJudge:
         prompts = (f'{question} Is the answer "{answer}"? Reply Yes or No.' for answer in answers)
         return await asyncio.gather(*(self._yes(prompt, (picture,)) for prompt in prompts))
 
+    async def sees(self, picture: Media, subject: str) -> float:
+        """The probability that the picture shows such a thing."""
+        return await self._yes(f"Is any {subject} visible? Reply Yes or No.", (picture,))
+
     async def count(self, picture: Media, question: str, counts: Sequence[str]) -> list[float]:
         """How likely each count is."""
         prompt = f"{question} Answer with a number."

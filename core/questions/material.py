@@ -39,6 +39,8 @@ class Probe(BaseModel, frozen=True, extra="forbid"):
 
     node: str
     ask: str
+    subject: str = ""
+    """What the question takes to be in the frame."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Material:
     anchored: tuple[Passage, ...] = ()
     """The text that should show the key."""
     frames: tuple[Frame, ...] = ()
-    probes: tuple[str, ...] = ()
+    probes: tuple[Probe, ...] = ()
     """If not empty, what to ask of each frame in turn."""
 
     @property
@@ -101,7 +103,7 @@ def tree_material(item: Item, tree: Tree) -> Material:
     span: Span = anchor_of(item, tree) or (min(stated)[0], max(end for _, end in stated))
     sources = source_nodes(item, tree)
     inside = [node for node in nodes if node.overlaps(span) and _is_in_scope(node, span)]
-    probes = [(tree.find(probe.node), probe.ask) for probe in probes_of(item)]
+    probes = [(tree.find(probe.node), probe) for probe in probes_of(item)]
     if probes and all(node and node.frame for node, _ in probes):
         pictured = [node for node, _ in probes if node]
     else:
@@ -116,7 +118,7 @@ def tree_material(item: Item, tree: Tree) -> Material:
             for node in pictured
             if node.frame
         ),
-        probes=tuple(ask for _, ask in probes),
+        probes=tuple(probe for _, probe in probes),
     )
 
 

@@ -11,7 +11,7 @@ from core.gates import check_item, defect
 from core.questions.claims import affirmative, asks_for_absence
 from core.questions.judges import Panel
 from core.questions.material import Material, key_index
-from core.questions.weighing import TRUE, Support, frame_support, text_support
+from core.questions.weighing import TRUE, Support, frame_support, missing_subject, text_support
 from core.records import LETTERS, Evidence, Finding, Item
 from core.shuffle import reorder_options
 from core.wording import time_anchor
@@ -124,6 +124,9 @@ class _Trial:
         check = "key_check"
         if not self.material.anchored and not self.material.frames:
             return _skipped(check, "No text or frame to check it against.")
+        if missing := await missing_subject(self.material, self.panel):
+            message = f"No {missing.text} is seen in {missing.where}."
+            return _failed(check, message, missing.score, "none true")
         supports = await self._in_scope()
         true, found = self._true_among(supports), supports[self.key]
         score = 1 - found.score if self.absence else found.score

@@ -66,7 +66,7 @@ async def frame_support(
     stem: str, options: Sequence[str], material: Material, panel: Panel
 ) -> list[Support]:
     """Each option's best frame; or, for a question with probes, all the frames together."""
-    probes = list(zip(material.frames, material.probes, strict=False))
+    probes = [(f, probe.ask) for f, probe in zip(material.frames, material.probes, strict=False)]
     if probes and (scores := await _probe(probes, options, panel)):
         where = " and ".join(frame.name for frame in material.frames)
         return [Support(score, where) for score in scores]
@@ -78,6 +78,17 @@ async def frame_support(
             for known, score in zip(best, shown, strict=True)
         ]
     return best
+
+
+async def missing_subject(material: Material, panel: Panel) -> Support | None:
+    """A subject that its frame lacks. Asked what it holds, a judge would still name something."""
+    for frame, probe in zip(material.frames, material.probes, strict=False):
+        if (
+            probe.subject
+            and (score := await panel.viewer.sees(frame.picture, probe.subject)) < TRUE
+        ):
+            return Support(score, frame.name, probe.subject)
+    return None
 
 
 async def _probe(

@@ -26,12 +26,15 @@ _MOST_CARDS = 40
 _SYNONYM = 0.65
 """The cosine from which a distractor may be the key in other words."""
 _NEAREST = 7
+_THINGS = ("objects", "scenery", "surfaces")
 _SUBJECT = "What is the main subject of this picture?"
 _NO_ANSWER = re.compile(
     r"no|yes|not? .*|nothing|none|unknown|unanswerable|image|picture|photo|painting|cartoon"
     r"|animation|movie|scene|scenery|landscape|nature|background|text|title|logo"
 )
-_PLURALS = {"man": "men", "woman": "women", "person": "people", "child": "children", "fish": "fish"}
+_PLURALS = {"man": "men", "woman": "women", "person": "people", "child": "children"}
+_PLURALS |= {"shelf": "shelves", "leaf": "leaves", "knife": "knives"}
+_PLURALS |= {noun: noun for noun in ("fish", "people", "smoke", "grass", "sand", "snow", "mud")}
 _OPTION_FAULTS = frozenset(("multi_truth", "blind_answer", "duplicate_options"))
 """The checks that other distractors can satisfy. Any other calls for a new question."""
 
@@ -41,7 +44,6 @@ class Draft:
     question: str
     key: str
     distractors: tuple[str, ...]
-    template: str | None = None
     probes: tuple[Probe, ...] = ()
 
 
@@ -109,15 +111,26 @@ class TemplateWriter:
     async def draft(self, slot: Slot, history: Sequence[Item]) -> Draft | None:
         templates = list(slot.task.templates)
         random.Random(slot.id).shuffle(templates)
-        spent = {
-            item.provenance.get("template")
-            for item in history
-            if {f.check for f in item.findings if f.status == "failed"} - _OPTION_FAULTS
-        }
-        for template in templates if slot.frames else ():
-            if template.stem not in spent and (draft := await self._fill(slot, template, history)):
-                return draft
-        return None
+        if not slot.frames:
+            return None
+        spent = {item.question for item in history if _needs_new_stem(item, history)}
+        fallback = None
+        for subject in await self._subjects(slot.frames[0]):
+            for template in templates:
+                draft = await self._fill(slot, template, subject, history, spent)
+                if draft and not set(terms(draft.key)) <= _source_terms(slot):
+                    return draft
+                fallback = fallback or draft
+        return fallback
+
+    async def _subjects(self, node: Node) -> list[str]:
+        """What the model takes for the frame's subject, then the known things in its card."""
+        lists = vocabulary()
+        known = (w for w in lists["objects"] + lists["scenery"] if not _NO_ANSWER.fullmatch(w))
+        things = {tuple(terms(word)): word for word in known}
+        carded = [things[term,] for term in terms(node.card.summary) if (term,) in things]
+        seen = await self._see(node, _SUBJECT)
+        return list(dict.fromkeys([seen, *carded] if seen else carded)) or [""]
 
     async def _see(self, node: Node, question: str) -> str | None:
         """The model's short answer without article or stop; None if it names nothing."""
@@ -133,15 +146,15 @@ class TemplateWriter:
             return None
         return answer
 
-    async def _fill(self, slot: Slot, template: Template, history: Sequence[Item]) -> Draft | None:
-        frames, subject = slot.frames, ""
-        if "{subject" in template.stem:
-            if not (subject := await self._see(frames[0], _SUBJECT) or _named_in(frames[0])):
-                return None
-            if template.actor and not set(terms(subject)) & set(
-                terms(" ".join(vocabulary()["actors"]))
-            ):
-                return None
+    async def _fill(
+        self, slot: Slot, template: Template, subject: str, history: Sequence[Item], spent: set[str]
+    ) -> Draft | None:
+        frames = slot.frames
+        if "{subject" not in template.stem:
+            subject = ""
+        elif not subject or (template.actor and not _can_act(subject)):
+            return None
+        else:
             frames = _frames_showing(subject, slot)
         if len(frames) < min(2, len(slot.nodes)):
             return None
@@ -149,6 +162,8 @@ class TemplateWriter:
         values |= {"first": clock(moment(frames[0])), "last": clock(moment(frames[-1]))}
         values |= {"start": clock(slot.span[0]), "end": clock(slot.span[1])}
         question, probe = template.stem.format(**values), template.ask.format(**values)
+        if question in spent:
+            return None
         answers = [answer for frame in frames if (answer := await self._see(frame, probe))]
         if len(answers) < len(frames) or set(terms(subject)) & set(terms(" ".join(answers))):
             return None
@@ -156,23 +171,41 @@ class TemplateWriter:
         if template.answers == "count":
             options = _counts(answers, chance)
         else:
-            pool = _unused(vocabulary()[template.answers], slot, history)
-            options = self._distortions(answers, pool, chance)
+            unused, decoys = _pools(template.answers, slot, history)
+            decoys = [word for word in decoys if set(terms(word)).isdisjoint(terms(question))]
+            options = self._distortions(answers, unused, decoys, _source_terms(slot), chance)
         if not options:
             return None
         key, *others = (option.capitalize() for option in options)
-        probes = tuple(Probe(node=frame.id, ask=probe) for frame in frames)
-        return Draft(question, key, tuple(others), template.stem, probes)
+        probes = tuple(Probe(node=frame.id, ask=probe, subject=subject) for frame in frames)
+        return Draft(question, key, tuple(others), probes)
 
-    def _distortions(self, answers: list[str], pool: list[str], chance: random.Random) -> list[str]:
+    def _distortions(
+        self,
+        answers: list[str],
+        unused: list[str],
+        decoys: list[str],
+        carded: set[str],
+        chance: random.Random,
+    ) -> list[str]:
         """The key, then options that differ from it in one word, or two for a list of several."""
         places = sorted(chance.sample(range(len(answers)), min(2, len(answers))))
         choices = [[answer] for answer in answers]
         needed = DISTRACTORS if len(places) == 1 else 1
         for place in places:
-            if len(near := self._alternatives(answers[place], answers, pool)) < needed:
+            picked: list[str] = []
+            # Were the key the only option that a source card names, matching words would find it.
+            if set(terms(answers[place])) <= carded:
+                if not (near := self._alternatives(answers[place], answers, decoys)):
+                    return []
+                picked.append(chance.choice(near))
+            near = self._alternatives(answers[place], answers, unused)
+            if len(near) < needed - len(picked):
                 return []
-            choices[place] += chance.sample(near, needed)
+            picked += chance.sample(near, needed - len(picked))
+            # A lone plural among the options would mark the key.
+            is_plural = re.search(r"[^sui]s$", answers[place])
+            choices[place] += map(_plural, picked) if is_plural else picked
         # With every combination on offer, the key is not the option that the others surround.
         return [THEN.join(parts) for parts in itertools.product(*choices)]
 
@@ -188,11 +221,14 @@ class TemplateWriter:
         return sorted(unlike, key=lambda word: -likeness[word])[:_NEAREST]
 
 
-def _named_in(node: Node) -> str:
-    """The first known thing in a card, for a frame whose subject is only "a landscape"."""
-    lists = vocabulary()
-    things = {tuple(terms(word)): word for word in lists["objects"] + lists["scenery"]}
-    return next((things[term,] for term in terms(node.card.summary) if (term,) in things), "")
+def _needs_new_stem(item: Item, history: Sequence[Item]) -> bool:
+    """Whether new distractors cannot mend it, or have been tried once already."""
+    faults = {finding.check for finding in item.findings if finding.status == "failed"}
+    return bool(faults - _OPTION_FAULTS) or [i.question for i in history].count(item.question) > 1
+
+
+def _can_act(subject: str) -> bool:
+    return not set(terms(subject)).isdisjoint(terms(" ".join(vocabulary()["actors"])))
 
 
 def _frames_showing(subject: str, slot: Slot) -> list[Node]:
@@ -203,13 +239,23 @@ def _frames_showing(subject: str, slot: Slot) -> list[Node]:
     return frames
 
 
-def _unused(words: list[str], slot: Slot, history: Sequence[Item]) -> list[str]:
-    """The words that no card holds and no rejected draft offered."""
-    texts = [node.text for node in slot.tree.nodes.values()]
-    for item in history:
-        texts += [option for at, option in enumerate(item.options) if at != key_index(item)]
-    used = set(terms(" ".join(texts)))
-    return [word for word in words if not set(terms(word)) <= used]
+def _source_terms(slot: Slot) -> set[str]:
+    return set(terms(" ".join(node.text for node in (*slot.nodes, *slot.frames))))
+
+
+def _pools(kind: str, slot: Slot, history: Sequence[Item]) -> tuple[list[str], list[str]]:
+    """Words that no card holds, and words of the source cards. No rejected draft offered either."""
+    offered = [o for item in history for at, o in enumerate(item.options) if at != key_index(item)]
+    tried = set(terms(" ".join(offered)))
+    anywhere = set(terms(" ".join(node.text for node in slot.tree.nodes.values())))
+    source, lists = _source_terms(slot), vocabulary()
+    akin = dict.fromkeys(
+        w for name in (_THINGS if kind in _THINGS else [kind]) for w in lists[name]
+    )
+    return (
+        [word for word in lists[kind] if not set(terms(word)) <= anywhere | tried],
+        [word for word in akin if set(terms(word)) <= source - tried],
+    )
 
 
 def _counts(answers: list[str], chance: random.Random) -> list[str]:
@@ -230,4 +276,4 @@ def _plural(noun: str) -> str:
         return f"{noun[:-1]}ies"
     if re.search(r"(?:ss|us|sh|ch|x)$", noun):
         return f"{noun}es"
-    return noun if noun.endswith("s") or noun == "people" else f"{noun}s"
+    return noun if noun.endswith("s") else f"{noun}s"

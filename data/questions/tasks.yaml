@@ -87,6 +87,12 @@ spatial_reasoning:
     - stem: At {first}, what is in front of the {subject}?
       ask: What is in front of the {subject}?
       answers: objects
+    - stem: At {first}, what is to the left of the {subject}?
+      ask: What is to the left of the {subject}?
+      answers: scenery
+    - stem: At {first}, what is to the right of the {subject}?
+      ask: What is to the right of the {subject}?
+      answers: scenery
     - stem: At {first}, what colour is the background behind the {subject}?
       ask: What color is the background?
       answers: colours

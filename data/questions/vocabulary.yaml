@@ -1,4 +1,4 @@
-# Where templates take distractors from. A word that any card of the video uses is passed over.
+# Where templates take distractors from. Each list holds answers of one kind.
 actions: [standing, sitting, walking, running, jumping, climbing, crawling, kneeling, sleeping,
   flying, swimming, falling, dancing, waving, pointing, talking, laughing, crying, eating, drinking,
   cooking, reading, writing, painting, digging, fighting, hiding, driving, turning, rolling,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotations.experiments import run_workflow
+from annotations.generation import Plan, generate
 from annotations.videos import IndexOptions, index_file
 from annotations.workspace import Workspace
 from core.questions.index import DEFAULT_MODEL
@@ -164,3 +165,4 @@ def make(workspace: Workspace, scratch: Path) -> None:
     run_workflow(
         workspace, "video-read", dataset=dataset, model=DEFAULT_MODEL, name=RUN, settings=settings
     )
+    generate(workspace, Plan(count=3))

@@ -8,7 +8,7 @@ const empty = (title, text) => h(".rg-empty", null, h("h3", null, title), h("p",
 function chooser(label, onchange) {
   const select = h("select.rg-input", { "aria-label": label, onchange });
   const fill = (choices, fallback) => {
-    const kept = choices.some(([value]) => value === select.value) ? select.value : fallback;
+    const kept = select.value && choices.some(([value]) => value === select.value) ? select.value : fallback;
     show(select, choices.map(([value, text]) => h("option", { value }, text))).value = kept;
   };
   return { select, fill, element: h("label.rg-row", null, h("span.rg-muted", null, label), select) };
@@ -61,7 +61,7 @@ export function calibrationView({ guard, load }) {
     async refresh() {
       const { runs } = await load();
       const choices = [["", "Choose a run"], ...runs.map((run) => [run, run])];
-      sides.forEach((side, at) => side.fill(choices, runs.find((run) => [/\bgen|_gen/i, /bench/i][at].test(run)) ?? ""));
+      sides.forEach((side, at) => side.fill(choices, runs.find((run) => [/(^|[^a-z])gen/i, /bench/i][at].test(run)) ?? ""));
       await update();
     },
   };

@@ -52,6 +52,8 @@ def reply(prompt, frame=None):
     """Reads notes literally, sees frame number `frame` truly, and always guesses A."""
     if "Options:" in prompt:
         return "A"
+    if prompt.startswith("Is any"):
+        return "Yes" if "any man " in prompt else "No"
     asked = re.search(r'"(.*)"', prompt.splitlines()[-1])
     if frame is None:
         notes = prompt.partition("Question:")[0]

@@ -85,6 +85,12 @@ def test_a_total_over_two_frames_is_counted_frame_by_frame(filmed):
     assert verdicts(item, filmed)["key_check"].keys == ("B",)
 
 
+def test_a_question_about_something_that_is_not_there_fails(filmed):
+    probes = [{"node": "f0", "ask": "What is the dog holding?", "subject": "dog"}]
+    item = question("At 00:05, what is the dog holding?", "rope", "cup", probes=probes)
+    assert verdicts(item, filmed)["key_check"].message == "No dog is seen in the frame at 00:05."
+
+
 def blind(judge, *options):
     item = question("What is it?", *options)
     return verdicts(item, judge=ScriptedModel(judge), checks=["blind_answer"])["blind_answer"]
