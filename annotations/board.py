@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from annotations.verdicts import LabelBook
@@ -52,9 +53,9 @@ class Board:
         self.latency: NDArray[np.float64] = columns["latency"]
         self.cost: NDArray[np.float64] = columns["cost"]
         self.tokens: NDArray[np.int64] = columns["prompt_tokens"] + columns["completion_tokens"]
-        self.groups: list[str] = sorted(set(columns["group"]))
-        codes = {name: code for code, name in enumerate(self.groups)}
-        self.group = np.fromiter(map(codes.__getitem__, columns["group"]), np.int64)
+        codes, names = pd.factorize(columns["group"], sort=True)
+        self.groups: list[str] = list(names)
+        self.group: NDArray[np.intp] = codes
         """Indexes `groups`; an item without one is in the group ''."""
         self.answer: NDArray[np.object_] = columns["answer"]
         """The raw answer, '' for none."""

@@ -1,4 +1,4 @@
-"""A simulated reviewer: MMLU-Redux's labels, made by its annotators, given through the real queue."""
+"""A simulated reviewer, who gives the labels of MMLU-Redux's annotators in the real queue."""
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence

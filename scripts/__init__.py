@@ -1,0 +1,1 @@
+"""Set-up and maintenance scripts. No part of the installed package."""

@@ -33,7 +33,10 @@ def case_payloads(study: Study, tickets: Sequence[Ticket], hide_arm: bool) -> li
 
 
 def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) -> dict[str, Any]:
-    evidence = (*(attempt.evidence if attempt else ()), *item.evidence)
+    own = attempt.evidence if attempt else ()
+    # An attempt's evidence replaces the item's of the same title.
+    titles = {entry.title for entry in own}
+    evidence = (*own, *(entry for entry in item.evidence if entry.title not in titles))
     case: dict[str, Any] = {
         "subject": attempt.uid if attempt else item.uid,
         "item": item.uid,

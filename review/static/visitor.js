@@ -5,6 +5,8 @@
     const scope = location.protocol === "https:" ? "SameSite=None; Secure; Partitioned" : "SameSite=Lax";
     document.cookie = `${name}=${encodeURIComponent(value)}; path=/; max-age=31536000; ${scope}`;
   };
+  const reviewer = new URLSearchParams(location.search).get("reviewer");
+  if (reviewer) window.regradeCookie("regrade_reviewer", reviewer);
   if (!document.cookie.includes("regrade_visitor=")) {
     window.regradeCookie("regrade_visitor", crypto.getRandomValues(new Uint32Array(4)).join("-"));
   }

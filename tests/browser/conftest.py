@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -24,12 +25,12 @@ def free_port():
 class Server:
     """`regrade serve` in a process of its own. It can be stopped and started on the same port."""
 
-    def __init__(self, folder, *arguments, env=None):
+    def __init__(self, folder, *arguments, env=None, command=REGRADE):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder.with_name(f"serve-{self.port}.log")
         options = ["--workspace", folder, "--port", self.port, "--host", "127.0.0.1", *arguments]
-        self._command = [*REGRADE, "serve", *map(str, options)]
+        self._command = list(map(str, [*command, "serve", *options]))
         self._env = os.environ | (env or {})
         self.start()
 
@@ -47,6 +48,14 @@ class Server:
             else:
                 return
         raise AssertionError(f"The app did not start:\n{self.log.read_text()}")
+
+    def poll(self, **body):
+        """Call the server as the review page does."""
+        headers = {"Content-Type": "application/json"}
+        address = f"{self.url}/regrade/api/poll"
+        request = urllib.request.Request(address, json.dumps(body).encode(), headers)
+        with urllib.request.urlopen(request) as response:
+            return json.load(response)
 
     def kill(self):
         self.process.kill()

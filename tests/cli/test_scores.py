@@ -1,0 +1,39 @@
+import pytest
+
+from core.answers import score_response
+from core.records import Run
+from tests.conftest import make_item
+
+
+def test_metrics_and_queue_print_their_documented_fields(study, regrade):
+    said = {"tp": "Yes", "fp": "Yes", "tn": "No", "fn": "No", "none": "Hmm"}
+    keys = {"tp": "yes", "fp": "no", "tn": "no", "fn": "yes", "none": "yes"}
+    items = [make_item(id, kind="yes_no", options=(), keys={"dataset": (keys[id],)}) for id in said]
+    attempts = [score_response(item, "r", said[item.id]) for item in items]
+    study.workspace.write([Run(name="r"), *items, *attempts])
+    study.label("r", "fp", "question_defect")
+
+    metrics, queue = regrade.json("metrics", "r"), regrade.json("queue", "r")
+
+    assert (metrics["raw"]["correct"], metrics["raw"]["accuracy"]) == (2, 0.4)
+    assert (metrics["corrected"]["total"], metrics["utility"]["total"]) == (4, 3)
+    assert (metrics["projected"], metrics["causes"]) == (None, {"question_defect": 1})
+    assert metrics["confusion"] == {"tp": 1, "tn": 1, "fp": 1, "fn": 1}
+    outcomes = {case["id"]: case["outcome"] for case in queue}
+    assert outcomes == {"tp": "correct", "tn": "correct", "fn": "wrong", "none": "invalid"}
+
+
+@pytest.mark.parametrize(("name", "hint"), [("typo", "e/one, e/two"), ("e", "is an experiment")])
+def test_a_wrong_run_name_is_answered_with_the_right_ones(study, regrade, name, hint):
+    study.add_run("e/one", q1="wrong")
+    study.add_run("e/two", q1="wrong")
+
+    assert hint in regrade("metrics", name, status=2).stderr
+
+
+def test_sql_gives_every_value_as_json(regrade):
+    rows = regrade.json(
+        "sql", "SELECT 1.5 AS x, 'nan'::DOUBLE AS x, [1] AS list, DATE '2020-01-02' d"
+    )
+
+    assert rows == [{"x": 1.5, "x_1": None, "list": [1], "d": "2020-01-02"}]

@@ -1,0 +1,83 @@
+"""Regrade as a user gets it: installed outside the checkout, without the extras."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from core.about import ROOT
+from tests.browser.conftest import Server
+
+EXTRAS = ("torch", "transformers", "sentence_transformers", "llguidance", "ray")
+
+
+def run(*command, **options):
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=False, **options
+    )
+    return result.returncode, result.stdout + result.stderr
+
+
+def pip(*arguments):
+    status, output = run(
+        sys.executable, "-m", "pip", *arguments, "--no-deps", "--no-build-isolation"
+    )
+    assert status == 0, output
+
+
+@pytest.fixture(params=["wheel", "git"])
+def installed(request, tmp_path):
+    """The command of a fresh environment that borrows this one's libraries, less the extras."""
+    if request.param == "wheel":
+        pip("wheel", ROOT, "--wheel-dir", tmp_path)
+        [source] = tmp_path.glob("*.whl")
+    elif (ROOT / ".git").exists():
+        source = f"git+{ROOT.as_uri()}"
+    else:
+        pytest.skip("this copy is no git checkout")
+    prefix = tmp_path / "environment"
+    run(sys.executable, "-m", "venv", "--without-pip", prefix)
+    pip("install", "--ignore-installed", "--prefix", prefix, source)
+    [packages] = prefix.glob("lib/*/site-packages")
+    assert {path.stem for path in packages.iterdir() if "-" not in path.name} <= {
+        "regrade",
+        "_regrade",
+        "__pycache__",
+    }
+    for library in Path(sysconfig.get_path("purelib")).iterdir():
+        if "regrade" not in library.name and not library.name.startswith((*EXTRAS, "__")):
+            (packages / library.name).symlink_to(library)
+    return [prefix / "bin" / "python", prefix / "bin" / "regrade"]
+
+
+def test_it_imports_and_shows_the_demo_beside_a_users_own_core_and_data(installed, tmp_path):
+    project = tmp_path / "project"
+    for name in ("core", "data", "cli"):
+        (project / name).mkdir(parents=True)
+        (project / name / "__init__.py").write_text("raise SystemExit('the wrong package')")
+    (project / "r.csv").write_text("id,question,answer,response\n1,Is ice hot?,no,No.\n")
+    there = {"cwd": project, "env": os.environ | {"PYTHONPATH": str(project)}}
+
+    assert run(*installed, "import", "r.csv", **there)[0] == 0
+    assert "100.0% (1/1)" in run(*installed, "metrics", "r", **there)[1]
+    status, output = run(
+        *installed, "run", "direct", "--dataset", "r.csv", "--model", "hf:a/b", **there
+    )
+    assert status == 2
+    assert 'pip install ".[local]"' in output
+
+    server = Server(project / "empty", command=installed, env={"HF_HUB_OFFLINE": "1"})
+    try:
+        reply = server.poll(page="page")
+        [picture, *_] = [m for case in reply["cases"] for e in case["evidence"] for m in e["media"]]
+        address = f"{server.url}/regrade/media/{picture['digest']}.{picture['suffix']}"
+        with urllib.request.urlopen(address) as response:
+            assert response.read()
+        assert reply["demo"]
+        assert "Traceback" not in server.log.read_text()
+    finally:
+        server.kill()
