@@ -104,7 +104,7 @@ class Attachments:
         """The one file that shares the longest ending with `name`."""
         parts = name.lower().split("/")
         for start in range(len(parts)):
-            if len(paths := self._extra_files.get("/".join(parts[start:]), ())) == 1:
+            if len(paths := self._extra_files.get("/".join(parts[start:]), [])) == 1:
                 return paths[0]
         return None
 
