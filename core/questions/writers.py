@@ -26,7 +26,7 @@ _MOST_CARDS = 40
 _SYNONYM = 0.65
 """The cosine from which a distractor may be the key in other words."""
 _NEAREST = 7
-_THINGS = ("objects", "scenery", "surfaces")
+_THINGS = ("objects", "scenery", "surfaces", "places")
 _SUBJECT = "What is the main subject of this picture?"
 _NO_ANSWER = re.compile(
     r"no|yes|not? .*|nothing|none|unknown|unanswerable|image|picture|photo|painting|cartoon"

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +13,8 @@ STEM = "At 00:05, what is <img src=x onerror=alert(1)> ${1 + 1}?"
 
 
 def test_a_person_rejects_edits_exports_and_reads_the_reports(workspace, monkeypatch, serve, page):
-    generate_on_yard(workspace, monkeypatch)
+    with ThreadPoolExecutor(1) as thread:  # Playwright holds this thread's event loop.
+        thread.submit(generate_on_yard, workspace, monkeypatch).result()
     add_calibration_runs(workspace)
     page.goto(serve().url + "/?reviewer=ana")
     page.click("#tab-questions-button")

@@ -6,6 +6,7 @@ from core.media import MediaStore
 from core.questions.generator import Examiner, Generator
 from core.questions.material import key_index
 from core.questions.tasks import all_tasks, slots
+from core.questions.tree import Card
 from core.questions.writers import ModelWriter, TemplateWriter
 from core.wording import time_anchor
 from tests.core.questions.judging import model, panel, yard
@@ -85,3 +86,16 @@ def test_a_near_duplicate_is_dropped(tree):
 
 def test_a_reply_that_is_no_question_writes_nothing(tree):
     assert write(tree, "counting", ModelWriter(ScriptedModel("I cannot."))).outcome == "unwritten"
+
+
+def test_a_key_that_its_card_names_is_not_the_only_such_option(tree):
+    nodes = {
+        name: node.model_copy(update={"card": Card(summary="A rope lies by a cup.")})
+        for name, node in tree.nodes.items()
+    }
+    carded = tree.model_copy(update={"nodes": nodes})
+    seer = ScriptedModel({"subject": "man", "holding": "rope", "": "nothing"})
+    [slot] = slots(carded, all_tasks()["action_recognition"], 1, seed=0)
+    draft = asyncio.run(TemplateWriter(seer, None).draft(slot, []))
+    assert draft.key == "Rope"
+    assert "Cup" in draft.distractors
