@@ -15,7 +15,7 @@ from core.runs.method import Job, Question, Solution
 
 _SUBMIT = "submit_answer"
 _MOST_ROOTS = 40
-_THOUGHT_CHARACTERS = 300
+_THOUGHT_CHARACTERS, _ARGUMENT_CHARACTERS = 400, 150
 """With a schema, a bound keeps a rambling model from running out of tokens before its call."""
 
 
@@ -98,7 +98,7 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 
 def _call_schema(tools: Sequence[str], question: Question) -> dict[str, Any]:
-    text = {"type": "string", "maxLength": _THOUGHT_CHARACTERS}
+    text = {"type": "string", "maxLength": _ARGUMENT_CHARACTERS}
     closed = question.choices
     answer = {"type": "string", "enum": list(closed)} if closed else text
     calls = [
@@ -110,7 +110,7 @@ def _call_schema(tools: Sequence[str], question: Question) -> dict[str, Any]:
         )
         for tool in tools
     ]
-    return _object(thought=text, tool_call={"anyOf": calls})
+    return _object(thought=text | {"maxLength": _THOUGHT_CHARACTERS}, tool_call={"anyOf": calls})
 
 
 def parse_call(reply: str) -> tuple[str, str, dict[str, Any]]:
