@@ -18,7 +18,7 @@ MIN_PICTURES = 5
 _CAPTION_TASKS = ("original", "relation_flip", "object_swap")
 _GRAPH_TASKS = ("structured_srg_check", "balanced_conflict")
 
-Status = Literal["shown", "not shown", "not measured"]
+Status = Literal["demonstrated", "not demonstrated", "not measured"]
 
 
 class Ability(BaseModel, frozen=True):
@@ -94,7 +94,7 @@ def _following(replies: Sequence[Reply]) -> Ability:
 
 
 def _against_constant(replies: Sequence[Reply], tries: int = 1) -> tuple[Status, str]:
-    """An ability is shown if the whole interval of its lead over a constant answer is positive.
+    """An ability is demonstrated if the whole interval of its lead over a constant answer is positive.
 
     The interval is widened (Bonferroni) for replies that were picked as the best of `tries`.
     """
@@ -113,7 +113,7 @@ def _against_constant(replies: Sequence[Reply], tries: int = 1) -> tuple[Status,
         f"Against always saying {counts.constant_answer} ({counts.constant.value:.1%}): "
         f"{_points(gain)}."
     )
-    return "shown" if gain.low > 0 else "not shown", reading
+    return "demonstrated" if gain.low > 0 else "not demonstrated", reading
 
 
 def _is_right(reply: Reply) -> bool:

@@ -62,7 +62,11 @@ def test_prompts_are_compared_in_pairs_and_abilities_are_told_apart(published):
     assert test.low < test.gain == 0.48 < test.high
     assert test.p == pytest.approx(2**-95)
     assert test.p_holm == pytest.approx(6 * test.p)
-    assert [ability.status for ability in report.abilities] == ["not measured", "shown", "shown"]
+    assert [ability.status for ability in report.abilities] == [
+        "not measured",
+        "demonstrated",
+        "demonstrated",
+    ]
     assert "Best prompt: cot" in report.abilities[1].reading
     assert "worded prompts: −10.0 points" in report.abilities[2].reading
 
@@ -76,7 +80,10 @@ def test_always_saying_yes_shows_no_ability(study):
     original, conflict = (cells["cot"].counts for cells in report.cells.values())
     assert (original.bias, conflict.bias, conflict.one_sided) == ("yes-bias", None, True)
     assert conflict.accuracy == conflict.constant
-    assert [ability.status for ability in report.abilities][:2] == ["not shown", "not measured"]
+    assert [ability.status for ability in report.abilities][:2] == [
+        "not demonstrated",
+        "not measured",
+    ]
 
 
 def test_unread_and_failed_replies_are_wrong_and_in_no_cell(study):
@@ -117,7 +124,7 @@ def test_an_ablation_takes_in_the_conflict_set_of_its_own_model(study):
         ("ablation", "mine"),
         ("other", None),
     ]
-    assert reports[0].abilities[1].status == "shown"
+    assert reports[0].abilities[1].status == "demonstrated"
 
 
 def test_other_runs_are_not_spatial(study):

@@ -27,18 +27,21 @@ function marks({ noun, role, box, rivals = [] }, scale) {
     tag(text, box.xyxy[0], box.xyxy[1], scale));
 }
 
-function arrow(from, to, text, scale) {
+/** From the subject's centre to the object's. An upright arrow's label stands beside both boxes. */
+function arrow(boxes, text, scale) {
   const { unit } = scale;
+  const [from, to] = boxes.map(centre);
   const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
   const angle = Math.atan2(to[1] - from[1], to[0] - from[0]);
   const tip = length - 7 * unit, head = Math.min(9 * unit, tip / 2);
   const d = `M${6 * unit} 0H${tip}m${-head} ${-head * 0.6}L${tip} 0l${-head} ${head * 0.6}`;
   const transform = `translate(${from}) rotate(${(angle * 180) / Math.PI})`;
   const [x, y] = centre([...from, ...to]);
+  const beside = Math.max(...boxes.map((box) => box[2])) + 12 * unit;
   const upright = Math.abs(Math.sin(angle)) > 0.7;
   return svg("g", { class: "rg-sp-arrow" },
     tip > 10 * unit && ["rg-sp-halo", "rg-sp-shaft"].map((name) => svg("path", { class: name, d, transform })),
-    text && (upright ? tag(text, x + 12 * unit, y + 9 * unit, scale) : tag(text, x, y - 10 * unit, scale, true)));
+    text && (upright ? tag(text, beside, y + 9 * unit, scale) : tag(text, x, y - 10 * unit, scale, true)));
 }
 
 /** `nodes` are the subject and the object. `onDrawn` gets the corners of a drag while `data-drawing` is set. */
@@ -49,8 +52,8 @@ export function overlay(media, size, nodes, relation, onDrawn) {
   const picture = svg("svg", { class: "rg-sp-picture", viewBox: `0 0 ${size.join(" ")}`, role: "img", "aria-label": "The picture, with its boxes" },
     svg("image", { href: mediaUrl(media), width: size[0], height: size[1] }),
     svg("g", { class: "rg-sp-marks" },
-      boxed.map((node) => marks(node, scale)),
-      boxed.length === 2 && arrow(...boxed.map((node) => centre(node.box.xyxy)), relation, scale)),
+      boxed.length === 2 && arrow(boxed.map((node) => node.box.xyxy), relation, scale),
+      boxed.map((node) => marks(node, scale))),
     draft);
 
   let start = null;

@@ -46,4 +46,4 @@ def test_the_best_of_four_coin_tosses_seldom_passes_for_an_ability():
             for prompt in PROMPTS
         ]
 
-    assert sum(abilities(tosses())[0].status == "shown" for _ in range(100)) <= 5
+    assert sum(abilities(tosses())[0].status == "demonstrated" for _ in range(100)) <= 5
