@@ -1,15 +1,14 @@
 """Users' own material: bare pictures, and plain datasets whose rows have a picture."""
 
-import json
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from core.errors import RegradeError
 from core.geosketch.datasets.problem import Entry, Problem, confined, read_object
 from core.geosketch.graph import parse_graph
 from core.media import MediaStore
+from core.readers.json_files import parse_json
 from core.records import Item
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
@@ -58,10 +57,7 @@ def _from_row(item: Item, media: MediaStore, where: str) -> Problem:
     picture = next((found for found in item.media if found.is_image), None)
     stated = item.provenance.get("graph")
     if stated and isinstance(stated, str):
-        try:
-            stated = json.loads(stated)
-        except json.JSONDecodeError as error:
-            raise RegradeError(f"{where}: `graph` is not valid JSON ({error.msg}).") from error
+        stated = parse_json(stated, f"{where}, `graph`")
     graph = parse_graph(stated, where) if stated else None
     return Problem(
         id=item.id,

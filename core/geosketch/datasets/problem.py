@@ -1,6 +1,5 @@
 """One geometry problem, whatever layout it came in, and reading its files safely."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,8 @@ from pydantic import BaseModel, Field
 from core.errors import RegradeError
 from core.geosketch.graph import Graph
 from core.media import decode_image, upright_rgb
+from core.readers.json_files import read_document
+from core.readers.rows import TableOptions
 from core.records import Item
 
 
@@ -52,31 +53,18 @@ def confined(path: Path, root: Path | None) -> Path:
     return path
 
 
-def read_bytes(path: Path, root: Path | None = None) -> bytes:
+def read_picture(path: Path, root: Path | None = None) -> Image.Image:
     try:
-        return confined(path, root).read_bytes()
+        data = confined(path, root).read_bytes()
     except OSError as error:
         raise RegradeError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-
-
-def read_picture(path: Path, root: Path | None = None) -> Image.Image:
-    return upright_rgb(decode_image(read_bytes(path, root), str(path)))
+    return upright_rgb(decode_image(data, str(path)))
 
 
 def read_object(path: Path, root: Path | None) -> dict[str, Any]:
-    """A JSON object, in any Unicode encoding or in GB18030."""
-    data = read_bytes(path, root)
-    try:
-        try:
-            value = json.loads(data)
-        except UnicodeDecodeError:
-            value = json.loads(data.decode("gb18030"))
-    except json.JSONDecodeError as error:
-        raise RegradeError(
-            f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend that line."
-        ) from error
-    except (UnicodeDecodeError, RecursionError) as error:
-        raise RegradeError(f"{path}: not readable as JSON text. Save it as UTF-8.") from error
+    if not confined(path, root).is_file():
+        raise RegradeError(f"{path}: there is no such file. Add it, or remove the problem.")
+    value = read_document(path, TableOptions())
     if not isinstance(value, dict):
         raise RegradeError(f"{path}: holds no JSON object. Write it as {{...}}.")
     return value

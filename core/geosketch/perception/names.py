@@ -19,6 +19,7 @@ Names = dict[int, tuple[str, float]]
 """A name and its probability, by index."""
 _UNNAMED = 4.2
 """The cost of leaving a label unused, in the units of a negative log probability."""
+_LATIN = "[A-Za-zÀ-ÖØ-öø-ɏ\u0300-\u036f]"
 _UNLIKE_THEIR_SMALL_LETTER = [LETTERS.index(letter) for letter in "ABDEFGHLMNQRT"]
 
 
@@ -39,7 +40,7 @@ def names_in_text(text: str) -> set[str]:
     """The points that a question mentions: runs of capitals that are not part of a word."""
     text = re.sub(r"Rt(?=\s*△)|S(?=_?\s*[△▱四阴扇])|\\[a-zA-Z]+|[’′]", _keep_primes, text)
     text = re.sub(r"(^|[.?!]\s+)[AI] (?=[a-z]{2})", r"\1", text)
-    words = re.findall(r"(?<![A-Za-z])[A-Z][A-Z']*(?![A-Za-z])", text)
+    words = re.findall(rf"(?<!{_LATIN})[A-Z][A-Z']*(?!{_LATIN})", text)
     return {name for word in words for name in re.findall(r"[A-Z]'?", word)}
 
 

@@ -161,7 +161,7 @@ def test_a_split_is_read_in_order_and_lazily(tmp_path):
     (tmp_path / "test" / "10" / "data.json").write_text("{\n oops")
     assert problem_ids(tmp_path) == ["9", "10"]
     assert only(tmp_path, only={"9"}).id == "9"
-    with pytest.raises(RegradeError, match=r"data\.json, line 2: not valid JSON"):
+    with pytest.raises(RegradeError, match=r"data\.json: not valid JSON at line 2"):
         list(load_problems(tmp_path))
 
 

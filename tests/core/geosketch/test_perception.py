@@ -139,6 +139,7 @@ def test_a_picture_without_a_figure_gives_an_empty_graph(image):
         ("在Rt△ABC中，S△ABD=6，点A′在BC上", {"A", "B", "C", "D", "A'"}),
         ("A circle has centre O. Find PQ.", {"O", "P", "Q"}),
         ("Find x.", set()),
+        ("Même si AB×CD = 2", {"A", "B", "C", "D"}),
     ],
 )
 def test_the_points_that_a_question_names(text, names):
