@@ -53,12 +53,15 @@ def confined(path: Path, root: Path | None) -> Path:
     return path
 
 
-def read_picture(path: Path, root: Path | None = None) -> Image.Image:
+def read_bytes(path: Path, root: Path | None = None) -> bytes:
     try:
-        data = confined(path, root).read_bytes()
+        return confined(path, root).read_bytes()
     except OSError as error:
         raise RegradeError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-    return upright_rgb(decode_image(data, str(path)))
+
+
+def read_picture(path: Path, root: Path | None = None) -> Image.Image:
+    return upright_rgb(decode_image(read_bytes(path, root), str(path)))
 
 
 def read_object(path: Path, root: Path | None) -> dict[str, Any]:
