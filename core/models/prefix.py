@@ -18,7 +18,7 @@ KEPT_BYTES = 512 << 20
 BATCH_TOKENS = 8192
 """Bounds rows × length, and so the memory of a batch's attention cache."""
 MOST_PADDING = 1.25
-LEAST_SAVED = 16
+LEAST_SAVED = 32
 """A pass of their own for shared tokens must save reading at least this many."""
 
 _MARK = "\ue000"

@@ -5,6 +5,7 @@ shared disk, and a lost worker costs only its calls in flight.
 """
 
 import asyncio
+import contextlib
 import logging
 import math
 import os
@@ -90,7 +91,9 @@ class ClusterModel:
             return len(self.replicas)
         ray = self._ray
         if not ray.is_initialized():
-            self._join()
+            # Workers import from the driver's folder first, and a user's may hold its own `core`.
+            with contextlib.chdir(ROOT):
+                self._join()
         resources = ray.cluster_resources()
         on_gpu = self._backend == "hf" and self._settings.device in ("auto", "cuda")
         gpus = int(resources.get("GPU", 0)) if on_gpu else 0
@@ -102,10 +105,7 @@ class ClusterModel:
         if settings.requests_per_minute:
             rate = settings.requests_per_minute / count
             settings = settings.model_copy(update={"requests_per_minute": rate})
-        variables = {
-            "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(threads)),
-            "PYTHONPATH": os.pathsep.join(filter(None, (str(ROOT), os.environ.get("PYTHONPATH")))),
-        }
+        variables = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(threads))}
         actor = ray.remote(Replica).options(
             num_cpus=0,
             num_gpus=math.floor(1000 / math.ceil(count / gpus)) / 1000 if gpus else 0,

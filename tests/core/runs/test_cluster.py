@@ -25,7 +25,9 @@ def results(workspace, name):
     return {(a.item, a.response, a.answer, a.outcome) for a in workspace.attempts(name)}
 
 
-def test_ray_gives_the_same_attempts_even_with_a_worker_killed(workspace, monkeypatch):
+def test_ray_gives_the_same_attempts_even_with_a_worker_killed(workspace, monkeypatch, tmp_path):
+    (tmp_path / "core.py").write_text("'A module of the user, named like one of ours.'")
+    monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     monkeypatch.setenv("RAY_worker_niceness", "0")  # Or they starve on a busy machine.
     with ScriptedServer(answer) as server:
