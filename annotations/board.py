@@ -32,7 +32,7 @@ FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER
 
 def attempted(states: NDArray[Any]) -> NDArray[np.bool_]:
     """Which of `states` are in an accuracy's denominator."""
-    return np.less(states, len(ATTEMPTED))
+    return states < len(ATTEMPTED)
 
 
 class Board:
@@ -85,7 +85,7 @@ class Board:
     @property
     def reviewed(self) -> NDArray[np.bool_]:
         """Labelled by a person, or settled by its item's being dropped."""
-        return np.logical_or(self.cause != UNREVIEWED, self.corrected == DROPPED)
+        return np.asarray((self.cause != UNREVIEWED) | (self.corrected == DROPPED))
 
     def apply(
         self, items: Iterable[str], book: LabelBook, amended: Mapping[str, tuple[str, ...]]

@@ -77,4 +77,4 @@ def _has_outcome(board: Board, outcome: str) -> NDArray[np.bool_]:
 
 
 def _is(codes: NDArray[np.integer], names: tuple[str, ...], name: str) -> NDArray[np.bool_]:
-    return np.equal(codes, names.index(name) if name in names else -1)
+    return np.asarray(codes == (names.index(name) if name in names else -1))

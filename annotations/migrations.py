@@ -19,6 +19,7 @@ CREATE TABLE attempt_records (
     latency DOUBLE, prompt_tokens BIGINT, completion_tokens BIGINT, cost DOUBLE,
     body VARCHAR, tick BIGINT, batch BIGINT);
 CREATE INDEX attempt_uids ON attempt_records (uid);
+CREATE INDEX attempt_items ON attempt_records (item);
 CREATE TABLE label_records (
     uuid VARCHAR PRIMARY KEY, time DOUBLE, body VARCHAR, tick BIGINT, batch BIGINT);
 CREATE TABLE note_records (

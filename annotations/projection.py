@@ -42,7 +42,7 @@ def ending_tallies(boards: Sequence[Board]) -> list[Tally]:
 
 def scaled_totals(tallies: Sequence[Tally]) -> NDArray[np.float64]:
     """Each category's estimated total: every stratum's counts scaled to its size."""
-    return np.add.reduce([t.counts * (t.size / t.counts.sum()) for t in tallies], dtype=np.float64)
+    return np.asarray(sum(t.counts * (t.size / t.counts.sum()) for t in tallies))
 
 
 def drawn_totals(

@@ -34,7 +34,7 @@ def shuffle_keys(lots: NDArray[np.uint64], seed: int) -> NDArray[np.uint64]:
     mixed = lots + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)))
 
 
 _shuffled: "WeakKeyDictionary[Board, list[NDArray[np.intp]]]" = WeakKeyDictionary()

@@ -29,8 +29,7 @@ def mmlu_redux(datasets: Path) -> Iterator[tuple[Workspace, Truth]]:
         for workspace in (labelled, unlabelled):
             import_results(workspace, folder / "predictions", ImportOptions(run="redux"))
         study = Study(labelled)
-        for path in sorted((folder / "labels").glob("*.csv")):
-            import_labels(study, path)
+        import_labels(study, folder / "labels")
         verdicts = study.book.item_verdicts.items()
         yield unlabelled, {item: v for item, v in verdicts if v.action in ("drop", "rekey")}
 

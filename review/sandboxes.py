@@ -34,7 +34,8 @@ class Sandboxes:
             self._root = self._root or tempfile.TemporaryDirectory(prefix="regrade-sandboxes-")
             folder = self._kept.pop(visitor, Path(self._root.name) / fingerprint(visitor))
             self._kept[visitor] = folder
-            study = self._open[visitor] = self._open.pop(visitor, None) or open_demo(folder)
+            study = self._open.pop(visitor) if visitor in self._open else open_demo(folder)
+            self._open[visitor] = study
             if len(self._open) > MOST_OPEN:
                 # A request may still be using it; it closes when the last one lets go.
                 del self._open[next(iter(self._open))]

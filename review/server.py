@@ -74,7 +74,7 @@ def serve(
     # A Space is stopped with SIGTERM; as an interrupt, it lets the last labels be backed up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
-        backup = space and space.backup(folder)
+        backup = space.backup(folder) if space else None
         if backup:
             stack.enter_context(backup)
         workspace = stack.enter_context(Workspace(folder))

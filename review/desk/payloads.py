@@ -1,6 +1,6 @@
 """A case as the page gets it: what never changes, and its standing, which labels change."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +10,6 @@ from annotations.study import Study
 from annotations.verdicts import vote
 from core.records import Attempt, Item, Label
 
-_TALLY = """
-SELECT item, answer, count(*) FROM live_attempts
-WHERE item IN ({marks}) AND answer IS NOT NULL GROUP BY ALL"""
-
 
 def case_payloads(study: Study, tickets: Sequence[Ticket], hide_arm: bool) -> list[dict[str, Any]]:
     if not tickets:
@@ -21,15 +17,22 @@ def case_payloads(study: Study, tickets: Sequence[Ticket], hide_arm: bool) -> li
     workspace = study.workspace
     items = workspace.items(list({ticket.item for ticket in tickets}))
     attempts = workspace.attempts_by_uid([ticket.subject for ticket in tickets])
-    tallies: dict[str, dict[str, int]] = defaultdict(dict)
-    if len(study.runs) > 1:
-        marks = ", ".join("?" * len(items))
-        for item, answer, count in workspace.query(_TALLY.format(marks=marks), *items):
-            tallies[item][answer] = count
+    tallies = _tallies(study, list(items))
     return [
         case_payload(items[t.item], attempts.get(t.subject), hide_arm) | {"tally": tallies[t.item]}
         for t in tickets
     ]
+
+
+def _tallies(study: Study, items: list[str]) -> dict[str, Counter[str]]:
+    """Each item's answers over all runs. A join or another filter would bypass the index."""
+    marks = ", ".join("?" * len(items))
+    select = f"SELECT item, run, generation, answer FROM attempt_records WHERE item IN ({marks})"
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for item, run, generation, answer in study.workspace.query(select, *items):
+        if answer and run in study.runs and study.runs[run].generation == generation:
+            tallies[item][answer] += 1
+    return tallies
 
 
 def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) -> dict[str, Any]:
@@ -53,9 +56,12 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
         shown = ("repeat", "response", "span", "answer", "outcome")
         case |= {name: getattr(attempt, name) for name in shown}
         case["error"] = next((call.error for call in attempt.calls if call.error), None)
-        case["prompts"] = attempt.details.get("prompts", ())
+        details = dict(attempt.details)
+        # Every arm's answer to the item, which is the same in all arms and so gives none away.
+        case["prompts"] = details.pop("prompts", ())
         if not hide_arm:
-            case |= {"run": attempt.run, "calls": attempt.calls}
+            fields = item.provenance | details
+            case |= {"run": attempt.run, "calls": attempt.calls, "fields": fields}
     return case
 
 

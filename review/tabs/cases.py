@@ -115,6 +115,6 @@ def build(site: Site, tab: gr.Tab) -> None:
         }
 
     # One event for all, so that a slow answer can't overwrite a later one.
-    gr.on([tab.select, *(field.input for field in fields.values())], **turn(0))
+    gr.on([tab.select, run.input, outcome.input, cause.input, group.input, search.input], **turn(0))
     earlier.click(**turn(-1))
     later.click(**turn(1))
