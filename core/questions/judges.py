@@ -15,6 +15,7 @@ from core.records import LETTERS, Call, Kind, Media
 
 _REPLY_TOKENS = 1024
 """Room for a server's model to reason. A local model is scored, and writes nothing."""
+_ODDS_MARGIN = 3
 
 
 class JudgeError(Exception):
@@ -46,6 +47,12 @@ async def ask(model: Model, request: Request) -> Call:
     return call
 
 
+def _beside(score: float, best: float) -> float:
+    """Over a half if `score` has at least 1/`_ODDS_MARGIN` of the odds of `best`."""
+    ours, theirs = _ODDS_MARGIN * score * (1 - best), best * (1 - score)
+    return 1.0 if score == best else ours / (ours + theirs)
+
+
 @dataclass(frozen=True)
 class ModelJudge:
     """A chat model as a judge. A local one gives probabilities; a server's reply counts as sure."""
@@ -68,9 +75,14 @@ class ModelJudge:
         return await self._yes(prompt), passages
 
     async def look(self, picture: Media, question: str, answers: Sequence[str]) -> list[float]:
-        """For each answer, the probability that the picture bears it out."""
+        """For each answer, the probability that the picture bears it out.
+
+        A small model leans to yes for anything plausible, so an answer counts only if its odds
+        are near those of the best one.
+        """
         prompts = (f'{question} Is the answer "{answer}"? Reply Yes or No.' for answer in answers)
-        return await asyncio.gather(*(self._yes(prompt, (picture,)) for prompt in prompts))
+        scores = await asyncio.gather(*(self._yes(prompt, (picture,)) for prompt in prompts))
+        return [min(score, _beside(score, max(scores))) for score in scores]
 
     async def sees(self, picture: Media, subject: str) -> float:
         """The probability that the picture shows such a thing."""

@@ -130,7 +130,8 @@ class TemplateWriter:
         things = {tuple(terms(word)): word for word in known}
         carded = [things[term,] for term in terms(node.card.summary) if (term,) in things]
         seen = await self._see(node, _SUBJECT)
-        return list(dict.fromkeys([seen, *carded] if seen else carded)) or [""]
+        named = dict.fromkeys([seen, *carded] if seen else carded)
+        return [name for name in named if name not in lists["backdrops"]] or [""]
 
     async def _see(self, node: Node, question: str) -> str | None:
         """The model's short answer without article or stop; None if it names nothing."""

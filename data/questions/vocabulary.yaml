@@ -23,3 +23,6 @@ actors: [person, people, man, men, woman, women, boy, girl, child, children, kid
   monster, creature, animal, dog, puppy, cat, kitten, bird, owl, duck, chicken, penguin, rabbit,
   bunny, squirrel, mouse, horse, cow, sheep, goat, pig, bear, monkey, elephant, lion, tiger, fox,
   deer, fish, frog, butterfly]
+
+# Never a question's subject: nothing is above the sky.
+backdrops: [sky, cloud, clouds, ceiling, smoke, grass, field, forest, room]

@@ -91,6 +91,16 @@ def test_a_question_about_something_that_is_not_there_fails(filmed):
     assert verdicts(item, filmed)["key_check"].message == "No dog is seen in the frame at 00:05."
 
 
+def test_a_frame_judges_weak_yes_counts_only_if_it_is_near_its_best(filmed):
+    def eager(request):
+        yes = {"rope": 0.99, "cord": 0.98, "hat": 0.7}[re.search(r'"(.*)"', request.prompt)[1]]
+        return request.call(scores={"Yes": yes, "No": 1 - yes})
+
+    look = panel(ScriptedModel(eager)).viewer.look
+    scores = asyncio.run(look(filmed.nodes["f0"].frame, "What?", ["rope", "cord", "hat"]))
+    assert [score >= 0.5 for score in scores] == [True, True, False]
+
+
 def blind(judge, *options):
     item = question("What is it?", *options)
     return verdicts(item, judge=ScriptedModel(judge), checks=["blind_answer"])["blind_answer"]
