@@ -1,7 +1,6 @@
 """Gathers the commands, and turns a `RegradeError` into a message and exit status 2."""
 
 import importlib
-import importlib.util
 import sys
 
 import typer
@@ -34,8 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name in COMMAND_MODULES:
-    if importlib.util.find_spec(f"cli.{_name}"):
-        app.add_typer(importlib.import_module(f"cli.{_name}").app)
+    app.add_typer(importlib.import_module(f"cli.{_name}").app)
 
 
 def run() -> None:

@@ -1,7 +1,6 @@
 """Puts the tabs together and serves them."""
 
 import importlib
-import importlib.util
 import os
 import signal
 from contextlib import ExitStack
@@ -40,17 +39,9 @@ def build(site: Site) -> tuple[gr.Blocks, Api]:
     with gr.Blocks(title="Regrade", analytics_enabled=False, fill_width=True) as blocks:
         with gr.Tabs(elem_id="rg-tabs"):
             for name, title in TABS.items():
-                if not importlib.util.find_spec(f"review.tabs.{name}"):
-                    continue
+                module = importlib.import_module(f"review.tabs.{name}")
                 with gr.Tab(title, elem_id=f"tab-{name}") as tab:
-                    try:
-                        module = importlib.import_module(f"review.tabs.{name}")
-                        module.build(site, tab)
-                    except Exception:
-                        import traceback
-
-                        traceback.print_exc()
-                        continue
+                    module.build(site, tab)
                 api |= getattr(module, "API", {})
         if site.space and site.space.oauth:
             # Its presence makes Gradio add the sign-in routes; the review screen links to them.

@@ -15,7 +15,7 @@ from annotations.workspace import Workspace
 from core.records import Note, Record
 
 TRACKS = ("spatial", "geometry", "video")
-FIRST_QUEUE = "spatial"
+FIRST_QUEUE = "video-parcel"
 
 
 def current_records(workspace: Workspace) -> Iterator[Record]:

@@ -23,7 +23,7 @@ function figure(name, label, value, detail, title) {
 function projected({ projected: estimate, raw, needed, unsampled }, halfWidth) {
   const title = "What a full review would give, with its 95% interval. The interval holds for one look, or for stopping at a chosen width. It leaves out reviewer error.";
   if (!estimate) {
-    const detail = unsampled ? `after ${unsampled} more from the sample` : "nothing left to score";
+    const detail = unsampled ? `appears after ${unsampled} more from the sample` : "nothing left to score";
     return figure("projected", "Projected", "–", detail, title);
   }
   const at = (share) => `${100 * share}%`;

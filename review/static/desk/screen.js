@@ -81,7 +81,7 @@ export class Screen {
     this.part("person", [server.reviewer, server.colleagues, status], () => [
       h("button.rg-btn", { onclick: actions.settings, title: "Your name and settings" }, h("span", null, server.reviewer), "⚙"),
       h("span.rg-status", { "data-save-state": status.state, "data-tone": status.tone, title: server.colleagues.join(", "), role: "status" },
-        status.text, server.colleagues.length > 0 && ` · with ${server.colleagues.length}`)]);
+        status.text, server.colleagues.length > 0 && ` · ${server.colleagues.length + 1} here`)]);
     this.part("banner", [server.demo, server.warning, server.runs, choice, session.message, session.trouble], () => banner(session, actions));
     this.part("causes", [chosen, this.suggestion?.cause], () => causeButtons(server.guidelines, chosen, this.suggestion?.cause, actions.label));
     this.parts.causes.inert = !shown;
