@@ -48,8 +48,8 @@ class Scene:
         )
         paint = {"fill": "none", "stroke": color, "stroke-width": round(width, 2)}
         if shape.role == "highlight":
-            return paint | {"stroke-opacity": 0.45, "stroke-linecap": "round"}
-        if shape.step and shape.role != "mark":
+            paint["stroke-opacity"] = 0.45
+        elif shape.step and shape.role != "mark":
             return paint | {"stroke-dasharray": f"{self.em * 0.45:.1f},{self.em * 0.25:.1f}"}
         return paint | {"stroke-linecap": "round", "stroke-linejoin": "round"}
 

@@ -135,7 +135,7 @@ def test_geolauxs_official_image_is_shown_in_its_own_arm_only(workspace, dataset
 
 @pytest.mark.model
 def test_a_real_model_writes_a_program_that_parses(workspace, dataset):
-    settings = {"preparation_calls": 1, "max_actions": 1, "propose_tokens": 60}
+    settings = {"preparation_calls": 1, "max_actions": 1, "propose_tokens": 60, "images": False}
     model = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
 
     (attempt,) = attempts(
