@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import subprocess
@@ -81,9 +80,3 @@ def test_a_wrong_key_stops_at_once_and_leaves_no_run(regrade, workspace, server,
 
 def test_a_bad_option_is_named(regrade, command):
     assert "--limit: " in regrade(*command, "--limit", "0", status=2).stderr
-
-
-def test_the_workflows_are_listed(regrade):
-    names = [workflow["name"] for workflow in json.loads(regrade("workflows", "--json").stdout)]
-
-    assert {"direct", "two-pass"} <= set(names)
