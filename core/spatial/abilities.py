@@ -94,7 +94,7 @@ def _following(replies: Sequence[Reply]) -> Ability:
 
 
 def _against_constant(replies: Sequence[Reply], tries: int = 1) -> tuple[Status, str]:
-    """An ability is demonstrated if the whole interval of its lead over a constant answer is positive.
+    """Demonstrated if the whole interval of the lead over a constant answer is positive.
 
     The interval is widened (Bonferroni) for replies that were picked as the best of `tries`.
     """
