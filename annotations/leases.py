@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 
 LEASE_SECONDS = 15.0
@@ -11,6 +11,7 @@ LEASE_SECONDS = 15.0
 @dataclass(frozen=True)
 class _Lease:
     reviewer: str
+    runs: frozenset[str]
     subjects: frozenset[str]
     expires: float
 
@@ -22,15 +23,16 @@ class Leases:
         self._clock = clock
         self._by_page: dict[str, _Lease] = {}
 
-    def hold(self, page: str, reviewer: str, subjects: Iterable[str]) -> None:
-        self._by_page[page] = _Lease(reviewer, frozenset(subjects), self._clock() + LEASE_SECONDS)
+    def hold(self, page: str, reviewer: str, runs: Iterable[str], subjects: Iterable[str]) -> None:
+        expires = self._clock() + LEASE_SECONDS
+        self._by_page[page] = _Lease(reviewer, frozenset(runs), frozenset(subjects), expires)
 
     def release(self, page: str) -> None:
         self._by_page.pop(page, None)
 
-    def others(self, reviewer: str) -> set[str]:
-        """The other people who are reviewing now."""
-        return {lease.reviewer for lease in self._live()} - {reviewer}
+    def others(self, reviewer: str, runs: Set[str]) -> set[str]:
+        """The other people who are reviewing any of `runs` now."""
+        return {lease.reviewer for lease in self._live() if lease.runs & runs} - {reviewer}
 
     def taken(self, reviewer: str) -> Counter[str]:
         """For each subject, how many other people hold it."""

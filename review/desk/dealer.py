@@ -89,7 +89,7 @@ class Dealer:
             "demo": visit.demo,
             "warning": visit.warning,
             "overlap": study.settings.get("overlap", 0),
-            "colleagues": sorted(self.leases.others(reviewer)),
+            "colleagues": sorted(self.leases.others(reviewer, _names(boards))),
             "guidelines": [asdict(g) for g in guidelines(study.workspace)] if poll.fresh else None,
             "recent": [ticket.subject for ticket in recent],
             "hand": [ticket.subject for ticket in hand],
@@ -111,7 +111,7 @@ class Dealer:
     ) -> tuple[list[Ticket], bool, bool]:
         """The page's next cases; whether its current one is gone; whether others hold the rest."""
         taken = self.leases.taken(reviewer)
-        company = len(self.leases.others(reviewer))
+        company = len(self.leases.others(reviewer, _names(boards)))
         size = 1 if poll.idle else HAND_SHARED if company else HAND_ALONE
         skipped = set(poll.skipped)
         # Enough to see past what others hold, and to tell when the queue runs short.
@@ -125,7 +125,8 @@ class Dealer:
         lost = False
         if current and current.subject in held:
             lost = queue.seats(current) <= taken[current.subject]
-        self.leases.hold(poll.page, reviewer, held - {poll.current} if lost else held)
+        held -= {current.subject} if current and lost else set()
+        self.leases.hold(poll.page, reviewer, _names(boards), held)
         return hand, lost, bool(upcoming) and not hand
 
     def _tickets(
@@ -145,6 +146,10 @@ class Dealer:
             self._scores = dict(list(self._scores.items())[-3:])
             self._scores[run] = version, _scores(boards, half_width)
         return self._scores[run][1]
+
+
+def _names(boards: Sequence[Board]) -> set[str]:
+    return {board.run.name for board in boards}
 
 
 def _scores(boards: Sequence[Board], half_width: float) -> dict[str, Any]:
@@ -178,7 +183,7 @@ def _default_queue(study: Study, choices: dict[str, int]) -> str:
 
 def _recent(study: Study, boards: Sequence[Board], reviewer: str) -> list[Ticket]:
     """The cases that a reviewer labelled last in this queue, oldest first."""
-    runs = {board.run.name for board in boards}
+    runs = _names(boards)
     subjects: dict[str, None] = {}
     for label in reversed(study.book.by_uuid.values()):
         if label.reviewer == reviewer and label.run in runs and label.subject not in subjects:

@@ -68,7 +68,13 @@ def take_labels(visit: Visit, sent: Sequence[dict[str, Any]]) -> Receipt:
 def _label(visit: Visit, sent: _Sent, item: Item, pending: dict[str, Label]) -> Label:
     study = visit.study
     reviewer = visit.reviewer if visit.signed_in else sent.reviewer.strip() or visit.reviewer
-    now = max([time.time(), *(label.time + 1e-5 for label in list(pending.values())[-1:])])
+    # It must count as later than what came before, whatever the clocks that timed those.
+    earlier = (
+        *list(pending.values())[-1:],
+        *study.book.votes(sent.item),
+        *study.book.labels(sent.subject),
+    )
+    now = max([time.time(), *(label.time + 1e-5 for label in earlier)])
     if sent.undoes:
         undone = pending.get(sent.undoes) or study.book.by_uuid.get(sent.undoes)
         if not undone or undone.reviewer != reviewer:

@@ -135,9 +135,10 @@ def test_the_overlap_goes_to_exactly_one_more_reviewer(study):
 def test_a_lease_blocks_other_people_until_it_lapses():
     now = [0.0]
     leases = Leases(lambda: now[0])
-    leases.hold("first page", "ana", ["q1"])
-    leases.hold("second page", "ana", ["q1"])
+    leases.hold("first page", "ana", ["r"], ["q1"])
+    leases.hold("second page", "ana", ["r"], ["q1"])
     assert (leases.taken("ben"), leases.taken("ana")) == ({"q1": 1}, {})
+    assert (leases.others("ben", {"r"}), leases.others("ben", {"s"})) == ({"ana"}, set())
 
     now[0] = LEASE_SECONDS + 1
 
