@@ -55,15 +55,20 @@ def _csv_cells(
 ) -> Iterator[Cells]:
     taken: list[str] = []
 
-    def lines() -> Iterator[str]:
-        for line in file:
-            taken.append(line)
-            yield line
+    again: list[str] = []  # Lines to read once more, the next one last.
+    rest = iter(file)
 
-    reader = csv.reader(lines(), delimiter=delimiter, strict=True, skipinitialspace=spaced)
-    width = 0
+    def next_line() -> str:
+        taken.append(again.pop() if again else next(rest))
+        return taken[-1]
+
+    def new_reader() -> Iterator[list[str]]:
+        lines = iter(next_line, None)
+        return csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
+
+    reader, number, width = new_reader(), 1, 0
     while True:
-        number = reader.line_num + 1
+        number += len(taken)
         taken.clear()
         try:
             cells = next(reader)
@@ -71,6 +76,10 @@ def _csv_cells(
             return
         except csv.Error as error:
             unclosed = "unexpected end" in str(error)
+            if delimiter == "\t" and _is_unquoted_row(taken, width):
+                again += reversed(taken[1:])
+                del taken[1:]
+                reader, unclosed = new_reader(), False
             if unclosed and not taken[-1].endswith("\n"):
                 options.cut_off(f"{name}, line {number}")
                 return
@@ -87,6 +96,12 @@ def _csv_cells(
         if len(taken) > 1 or "'" in taken[0]:
             cells = [unescape_formula(cell) for cell in cells]
         yield number, cells
+
+
+def _is_unquoted_row(lines: list[str], width: int) -> bool:
+    """Whether a quotation mark in a TSV opened no cell: each line that it took is a whole row."""
+    whole = all(line.count("\t") == width - 1 for line in lines if line.strip())
+    return whole and width > 1 and lines[0].endswith("\n")
 
 
 def _cells_despite_quotes(lines: list[str], delimiter: str) -> list[str]:

@@ -179,3 +179,11 @@ def test_size_limits_refuse_before_reading(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
     with pytest.raises(RegradeError, match="over the limit of 100 bytes"):
         digest(write(tmp_path / "a.csv", csv_text()))
+
+
+@pytest.mark.parametrize("last", ["Plain?", 'Say "hi"?', '"Open too'])
+def test_a_tsv_without_quoting_may_start_a_cell_with_a_quotation_mark(tmp_path, last):
+    questions = ['"Open?', "Next?", last]
+    text = "id\tquestion\tanswer\n" + "".join(f"{n}\t{q}\tA\n" for n, q in enumerate(questions))
+    rows = list(read_rows(write(tmp_path / "a.tsv", text)))
+    assert [(row.number, row["question"]) for row in rows] == list(enumerate(questions, 2))
