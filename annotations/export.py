@@ -8,7 +8,7 @@ from annotations import errata
 from annotations.study import Study
 from core.files import whole_file
 from core.readers.columns import KNOWN_NAMES, simple_name
-from core.readers.labels import time_text
+from core.readers.labels import NO_ANSWER, time_text
 from core.readers.writing import check_format, write_table
 from core.records import LETTERS, Item, Label
 
@@ -72,6 +72,7 @@ def _label_row(label: Label, item_id: str) -> dict[str, Any]:
     return label.model_dump(exclude={"keys"}) | {
         "id": item_id,
         "key": _joined(label.keys),
+        "answer": NO_ANSWER if label.answer == "" else label.answer,
         "tags": _joined(label.tags),
         "shown_keys": _joined(label.shown_keys),
         "time": time_text(label.time),

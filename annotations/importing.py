@@ -37,6 +37,7 @@ class RunTally:
     earlier: Run | None
     outcomes: Counter[str] = field(default_factory=Counter)
     misread: int = 0
+    first_epoch: int = 1
     _sum: int = 0
 
     def __post_init__(self) -> None:
@@ -44,6 +45,8 @@ class RunTally:
 
     def add(self, attempt: Attempt) -> None:
         self.outcomes[attempt.outcome] += 1
+        if attempt.details.get("epoch") == 0:
+            self.first_epoch = 0
         if attempt.findings:
             self.misread += any(finding.check == MISREAD for finding in attempt.findings)
         content = f"{attempt.item}{attempt.repeat}{attempt.outcome}{attempt.keys}{attempt.response}"
@@ -258,7 +261,8 @@ class _Import:
                 seed=tally.earlier.seed if tally.earlier else 0,
                 code_version=VERSION,
                 source=self.path.resolve().name,
-                details={"format": ", ".join(self.report.formats), "digest": tally.digest},
+                details={"format": ", ".join(self.report.formats), "digest": tally.digest}
+                | ({} if tally.first_epoch else {"first_epoch": 0}),
                 generation=tally.generation,
             )
 

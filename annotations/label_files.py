@@ -19,7 +19,7 @@ from core.media import MediaStore
 from core.readers.datasets import TABLE_SUFFIXES, files_under
 from core.readers.harnesses import harness_item
 from core.readers.keys import KeyBase, as_letter, find_key_base, key_texts, position_of
-from core.readers.labels import LabelRow, read_labels
+from core.readers.labels import NO_ANSWER, LabelRow, read_labels
 from core.readers.rows import as_id, as_text
 from core.readers.source import ReadOptions, Source
 from core.records import LETTERS, Item, Label, Note, Record, fingerprint
@@ -97,10 +97,15 @@ class _Merge:
         self.merged = study.workspace.notes(_MERGED)
         self.items: dict[str, Item] = {}
         self.key_base = options.key_base
+        self.doubts: dict[str, list[str]] = {}
+        """The rows that were taken but may not do what their author meant, by what is amiss."""
 
     def records(self, files: list[Path], media: MediaStore) -> Iterator[Record]:
         for file in files:
             yield from self._file_records(Source(file, media, self.options))
+        for doubt, places in self.doubts.items():
+            more = f" (and {len(places) - 1:,} more)" if len(places) > 1 else ""
+            self.options.warn(f"{places[0]}{more}: {doubt}")
         if not self.report.added:
             raise NothingNew
 
@@ -130,6 +135,7 @@ class _Merge:
         labels = [self._label(row, subject) for row, subject in placed]
         digest = fingerprint([_content(label) for label in labels])
         last = {_slot(label): label for label in labels}
+        named = any(row.text("reviewer") for row in rows)
         copies: Counter[str] = Counter()
         now = time.time() - _TICK * len(labels)
         for (row, subject), label in zip(placed, labels, strict=True):
@@ -143,6 +149,9 @@ class _Merge:
                 self.report.added += 1
                 self.book.add([new])
                 yield new
+            if last[_slot(label)] is label:
+                for doubt in _doubts(row, label, self._current(label), named=named):
+                    self.doubts.setdefault(doubt, []).append(row.where)
         yield Note(topic=_MERGED, name=digest, value=source.path.name)
 
     def _skip(self, where: str) -> None:
@@ -200,9 +209,6 @@ class _Merge:
         keys = self._keys(row, "key", item)
         if row.text("key") and not keys:
             note = f"{note} Suggested answer: {row.text('key')}".strip()
-        # Beside a question's options, `answer` is the dataset's key.
-        gives_answer = row.cause == "scoring_error" or row.text("uuid")
-        answer = "|".join(self._keys(row, "answer", item)) if gives_answer else ""
         return Label(
             uuid=row.text("uuid"),
             item=subject.item,
@@ -215,7 +221,7 @@ class _Merge:
             tags=row.tags,
             keys=keys,
             shown_keys=self._keys(row, "shown_keys", item),
-            answer=answer or None,
+            answer=self._answer(row, item),
             note=note,
             seconds=row.seconds(),
             suggested=row.named_cause("suggested"),
@@ -223,6 +229,14 @@ class _Merge:
             by_model=row.flag("by_model"),
             undoes=row.text("undoes") or None,
         )
+
+    def _answer(self, row: LabelRow, item: Item) -> str | None:
+        # Beside a question's options, `answer` is the dataset's key.
+        if row.cause != "scoring_error" and not row.text("uuid"):
+            return None
+        if row.text("answer").casefold() == NO_ANSWER:
+            return ""
+        return "|".join(self._keys(row, "answer", item)) or None
 
     def _reviewer(self, row: LabelRow) -> str:
         own = self.options.only_reviewer
@@ -254,6 +268,8 @@ class _Merge:
         if item.kind == "choice":
             expected = f"one of {', '.join(LETTERS[: len(item.options)] or LETTERS)}"
             expected += ", or pass --key-base 0 or 1" if row.text(column)[:1].isdigit() else ""
+        if column == "answer":
+            expected += f"; or {NO_ANSWER} if the response gives none"
         raise RegradeError(
             f"{row.where}: the {column} {row.text(column)[:40]!r} is no answer to {item.id!r}. "
             f"Use {expected}."
@@ -276,6 +292,23 @@ def _key_base(rows: list[LabelRow], path: Path) -> KeyBase | None:
     """A file that repeats the dataset's keys shows by them what its numbers mean."""
     keyed = [(key_texts(row.cells.get("answer")), row.options) for row in rows if row.options]
     return find_key_base(keyed, str(path)) if keyed else None
+
+
+def _doubts(row: LabelRow, label: Label, current: Label | None, *, named: bool) -> Iterator[str]:
+    """`current` is the reviewer's label after the merge; `named`, whether other rows name one."""
+    if label.by_model or row.text("uuid"):
+        return
+    if current and not _same_judgement(current, label):
+        yield (
+            "the reviewer has changed this label since, and the later one stands. "
+            "To change it back, give the row the present time in a column `time`."
+        )
+    if label.cause == "scoring_error" and label.answer is None:
+        yield "a scoring_error changes no score without the model's answer. Add it under `answer`."
+    if label.keys and label.cause != "question_defect":
+        yield "a corrected key counts only with the cause question_defect, so this one does not."
+    if named and label.reviewer == DEFAULT_REVIEWER and not row.text("reviewer"):
+        yield f"no reviewer, so the label is a separate vote, under the name {DEFAULT_REVIEWER!r}."
 
 
 def _slot(label: Label) -> tuple[str, str, bool]:

@@ -41,7 +41,8 @@ class Subjects:
 
     def __init__(self, workspace: Workspace, run: str | None) -> None:
         self._workspace, self._run = workspace, run
-        self._runs = [run.name for run in workspace.runs()]
+        self._first_epoch = {r.name: r.details.get("first_epoch", 1) for r in workspace.runs()}
+        self._runs = list(self._first_epoch)
         self._attempts: dict[str, dict[str, list[Subject]]] = {}
         self._ids: dict[str, str] = dict(workspace.query("SELECT uid, id FROM item_records"))
         self._by_id: dict[str, list[str]] = defaultdict(list)
@@ -96,19 +97,21 @@ class Subjects:
     def _among(
         self, row: LabelRow, item: str, run: str, attempts: list[Subject], exported: bool
     ) -> Subject:
-        attempts = [each for each in attempts if row.repeat in (None, each.repeat)]
+        answered = bool(attempts)
+        attempts = [each for each in attempts if self._repeat(row, each.run) in (None, each.repeat)]
         if exported and (labelled := row.text("attempt")):
             for each in attempts:
                 parts = (row.text("run"), item, each.repeat, each.answer, each.outcome)
                 if labelled in (each.attempt, fingerprint(*parts)):
                     return each
             # The answer here is another. The label still votes on the question.
-            return Subject(item, labelled, run, row.repeat or 0)
+            return Subject(item, labelled, run, max(self._repeat(row, run) or 0, 0))
         if len({each.run for each in attempts}) != 1:
-            if run in self._runs and not attempts:
+            if (answered or run in self._runs) and not attempts:
                 raise UnknownSubject(
-                    f"{row.where}: the run {run!r} has no such repeat of {row.text('id')!r}. "
-                    "`repeat` counts from 0, and `epoch` from 1."
+                    f"{row.where}: {f'the run {run!r}' if run else 'the workspace'} has no such "
+                    f"repeat of {row.text('id')!r}. "
+                    f"`repeat` counts from 0, and `epoch` from {self._first_epoch.get(run, 1)}."
                 )
             if attempts and row.cause not in ("question_defect", "no_fault", "unsure"):
                 raise RegradeError(
@@ -119,9 +122,15 @@ class Subjects:
         if len(attempts) > 1 and row.cause != "question_defect":
             raise RegradeError(
                 f"{row.where}: {row.text('id')!r} was answered {len(attempts)} times. "
-                "Say which with a column `epoch` (from 1) or `repeat` (from 0)."
+                "Say which with a column `epoch` (as in the results) or `repeat` (from 0)."
             )
         return attempts[0]
+
+    def _repeat(self, row: LabelRow, run: str | None) -> int | None:
+        """Counted from 0. An epoch is numbered as it was in that run's results."""
+        if row.repeat is None or not row.is_epoch:
+            return row.repeat
+        return row.repeat - int(self._first_epoch.get(run or "", 1))
 
     def _attempts_in(self, run: str, row: LabelRow, *, required: bool) -> dict[str, list[Subject]]:
         """By item: a run's attempts, those of an experiment's arms, or with no name all."""

@@ -39,6 +39,8 @@ _CAUSE_NAMES: dict[str, Cause] = {
     "ok": "no_fault",
     "notsure": "unsure",
 }
+NO_ANSWER = "(no answer)"
+"""The `answer` of a `scoring_error` whose response gives none. An empty cell says nothing."""
 _FRACTION = re.compile(r"(?<=:\d\d)[.,]\d+")
 
 
@@ -51,6 +53,8 @@ class LabelRow:
     cells: Mapping[str, Any]
     tags: tuple[str, ...]
     repeat: int | None
+    """As written; `is_epoch` says whether it is an epoch, which may count from 1."""
+    is_epoch: bool
     options: tuple[str, ...]
     free_key: bool
     """Whether `key` may hold a remark instead of a key, as in MMLU-Redux."""
@@ -137,7 +141,7 @@ def read_labels(source: Source, skipped: Callable[[str], None]) -> Iterator[Labe
         several = options_in_columns([row[name] for name in names]) if len(names) > 1 else None
         options = several or options_in_cell(cells.get("options")) or ()
         cause = cause_named(name, row.where)
-        yield LabelRow(row.where, cause, cells, tags, _repeat(row, columns), options, free_key)
+        yield LabelRow(row.where, cause, cells, tags, *_repeat(row, columns), options, free_key)
 
 
 def _number(text: str) -> float | None:
@@ -154,15 +158,14 @@ def _tags(value: Any) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, texts)))
 
 
-def _repeat(row: Row, columns: Mapping[str, tuple[str, ...]]) -> int | None:
-    """Counted from 0; a column named `epoch` counts from 1, as Inspect does."""
+def _repeat(row: Row, columns: Mapping[str, tuple[str, ...]]) -> tuple[int | None, bool]:
+    """The number, and whether its column is named `epoch`."""
     column = columns.get("repeat", ("",))[0]
     if not (text := as_id(row.get(column))):
-        return None
-    first = int(simple_name(column) == "epoch")
-    if not re.fullmatch("[0-9]{1,6}", text) or int(text) < first:
-        raise RegradeError(f"{row.where}: {column} is {text[:40]!r}. Use a number from {first}.")
-    return int(text) - first
+        return None, False
+    if not re.fullmatch("[0-9]{1,6}", text):
+        raise RegradeError(f"{row.where}: {column} is {text[:40]!r}. Use a whole number.")
+    return int(text), simple_name(column) == "epoch"
 
 
 def _flattened(rows: Iterator[Row]) -> Iterator[Row]:

@@ -121,7 +121,8 @@ def _wide(table: ItemTable, make_item: MakeItem, columns: tuple[str, ...]) -> It
     taken = table.item_columns.union(columns)
     for number, row in enumerate(table.rows(), 1):
         item = with_gates(make_item(row, number, table.extras(row, taken)))
-        shared = {"repeat": _repeat(table, row), "item": item.uid}
+        shared: dict[str, Any] = {"repeat": _repeat(table, row), "item": item.uid}
+        shared["details"] = _own_epoch(table, row)
         attempts = tuple(
             score_response(item, run, _response(table, row.get(column), item), **shared)
             for run, column in zip(runs, columns, strict=True)
@@ -160,7 +161,7 @@ def _attempt(table: ItemTable, row: Row, item: Item, run: str, repeat: int) -> A
     taken = table.used_columns
     if "extracted" in table.columns and "verdict" not in table.columns:
         taken = taken.difference(table.columns["extracted"])
-    if details := table.extras(row, taken):
+    if details := table.extras(row, taken) | _own_epoch(table, row):
         fields |= _usage(details) | {"details": details}
     response = _response(table, table.value(row, "response"), item)
     if (error := table.text(row, "error")) and error.lower() not in _NO_ERROR:
@@ -212,6 +213,13 @@ def _repeat(table: ItemTable, row: Row) -> int:
             "Mend it, or pass --map repeat= to ignore that column."
         )
     return int(text) - (simple_name(column) == "epoch" and table.epochs_from_one)
+
+
+def _own_epoch(table: ItemTable, row: Row) -> dict[str, Any]:
+    """Epochs that count from 0 are kept, so that a label file can name them as this file does."""
+    if not table.text(row, "repeat") or simple_name(table.columns["repeat"][0]) != "epoch":
+        return {}
+    return {} if table.epochs_from_one else {"epoch": _repeat(table, row)}
 
 
 def _usage(details: dict[str, Any]) -> dict[str, Any]:

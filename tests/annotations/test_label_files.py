@@ -1,11 +1,15 @@
 import json
+import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotations.export import export
 from annotations.importing import import_results
 from annotations.label_files import LabelOptions, import_labels
+from annotations.study import Study
+from annotations.workspace import Workspace
 from core.errors import RegradeError
 from core.readers.results import ImportOptions
 from core.stats import cohen_kappa
@@ -105,6 +109,60 @@ def test_a_label_on_one_epoch_leaves_the_other(study, merge, tmp_path):
     merge("e,q1,2,scoring_error,A\n", header="run,id,epoch,cause,answer\n")
     assert score(study, "e") == (1, 2)
     assert [label.repeat for label in study.workspace.labels()] == [1]
+
+
+@pytest.mark.parametrize("answers", [{"response": "B"}, {"x_pred": "B", "y_pred": "B"}])
+@pytest.mark.parametrize(("first", "epoch", "repeat"), [(0, 0, 0), (0, 1, 1), (1, 1, 0)])
+def test_a_label_names_an_epoch_as_the_results_do(
+    study, merge, tmp_path, answers, first, epoch, repeat
+):
+    question = {"id": "e1", "question": "Which?", "options": ["x", "y"], "answer": "A"}
+    rows = [question | answers | {"epoch": first + n} for n in range(2)]
+    [run, *_] = import_results(study.workspace, write(tmp_path / "e.jsonl", rows)).runs
+    header = "run,id,epoch,cause,answer\n"
+    merge(f"{run},e1,{epoch},scoring_error,A\n", header=header)
+    assert [label.repeat for label in study.workspace.labels()] == [repeat]
+    for name in (run, ""):
+        with pytest.raises(RegradeError, match="no such repeat"):
+            merge(f"{name},e1,{first + 2},scoring_error,A\n", header=header)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx", "parquet"])
+def test_a_response_marked_as_giving_no_answer_survives_an_export(study, tmp_path, suffix):
+    results = write(tmp_path / "e.jsonl", [row(answer="A", response="A")])
+    import_results(study.workspace, results)
+    study.refresh()
+    study.label("e", "q1", "scoring_error", answer="")
+    export(study, "labels", path := tmp_path / f"out.{suffix}")
+    assert import_labels(study, path).added == 0
+    with Workspace(tmp_path / "other") as workspace:
+        import_results(workspace, results)
+        import_labels(Study(workspace), path)
+        assert [label.answer for label in workspace.labels()] == [""]
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        ("r,q1,ana,scoring_error,,,", "changes no score"),
+        ("r,q1,ana,model_error,B,,", "only with the cause question_defect"),
+        ("r,q1,,model_error,,,", "no reviewer"),
+    ],
+)
+def test_a_row_that_may_not_do_what_was_meant_is_named(merge, line, warning):
+    warnings = []
+    merge(f"r,q3,ana,scoring_error,,A,\n{line}\n", warn=warnings.append)
+    [text] = warnings
+    assert "line 3" in text and warning in text
+
+
+def test_a_label_that_a_later_one_replaced_is_named_and_can_be_restored(study, merge):
+    warnings = []
+    for cause in ("model_error", "question_defect", "model_error"):
+        merge(f"r,q1,ana,{cause},,,\n", warn=warnings.append)
+    assert len(warnings) == 1 and "the later one stands" in warnings[0]
+    merge(f"r,q1,ana,model_error,{time.time() + 1}\n", header="run,id,reviewer,cause,time\n")
+    assert current(study) == [("r", "q1", "ana", "model_error")]
 
 
 def test_under_a_login_only_ones_own_labels_are_taken(study, merge):
