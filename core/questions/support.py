@@ -19,8 +19,10 @@ _ABOUT_THE_VIDEO = frozenset(
     terms("video clip frame image scene shown show appear seen happen following many")
     + terms("color colour kind type 视频 画面 什么 颜色")
 )
+_RELATIONS = frozenset(terms("left right front behind above below under beside inside outside"))
 _SELF_EVIDENT_TERMS, _SUBJECT_SHARE = 3, 0.4
-"""A shorter option, such as "red", is stated only by a clause about the question's subject."""
+"""A shorter option, such as "red", is stated only by a clause about the question's subject
+that has any relation which the question asks for."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def _states(sentence: str, option: str, subject: set[str]) -> bool:
             _phrase(option) in _phrase(clause) if number is None else number in numbers_in(clause)
         )
         denies = _NEGATION.search(clause) and not _NEGATION.search(option)
-        on_subject = len(subject.intersection(terms(clause))) >= _SUBJECT_SHARE * len(subject)
+        shared = subject.intersection(terms(clause))
+        on_subject = len(shared) >= _SUBJECT_SHARE * len(subject) and subject & _RELATIONS <= shared
         if says and not denies and (on_subject or not short):
             return True
     return False

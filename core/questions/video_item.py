@@ -63,8 +63,9 @@ def video_evidence(
                     shown["fields"] = node.fields
                 if node.frame in media:
                     shown["frame"] = media.index(node.frame)
-                if node.frame_time is not None:
-                    shown["time"] = node.frame_time
+                # A scene's very first instant is often black, so it opens on its first picture.
+                if (time := tree.leaves(node)[0].frame_time) is not None:
+                    shown["time"] = time
                 nodes.append(shown)
     anchor = anchor_of(item, tree)
     data = {"video_id": tree.video_id, "duration": tree.duration, "nodes": nodes, **more}

@@ -93,6 +93,12 @@ def test_a_word_about_something_else_or_denied_is_no_second_truth():
         assert suggestion(answer, [view(0)], "What colour is the jug?", **asked) == (None,)
 
 
+def test_a_card_that_only_lists_things_does_not_say_which_is_behind_another():
+    asked = {"options": ("rocks", "grass"), "sources": (0,), "cards": ["Trees, grass, rocks."]}
+
+    assert suggestion("B", [view(0)], "At 00:05, what is behind the tree?", **asked) == (None,)
+
+
 @pytest.mark.parametrize("when", ["first", "at the start", "while the pepper fries"])
 def test_options_that_all_occur_are_no_defect_when_the_stem_describes_its_moment(when):
     stem = f"What does the cook stir the soup with {when}?"
