@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import pytest
+
+from annotations.demo import DEMO, open_demo
+from annotations.queue import Queue
+from core.about import ROOT
+
+
+@pytest.fixture
+def demo(tmp_path):
+    study = open_demo(tmp_path / "demo")
+    yield study
+    study.workspace.close()
+
+
+def test_the_demo_is_small_unlabelled_and_from_a_named_model(demo):
+    assert sum(path.stat().st_size for path in DEMO.rglob("*") if path.is_file()) < 10_000_000
+    assert demo.workspace.labels() == []
+    assert all(run.model.startswith("hf:") for run in demo.runs.values())
+
+
+@pytest.mark.parametrize("track", ["geometry", "spatial", "video-parcel"])
+def test_each_track_has_twenty_questions_with_their_media_and_a_declared_fault(demo, track):
+    boards = demo.boards(track)
+    items = demo.workspace.items(list({t.item for t in Queue(demo, boards).sample()})).values()
+    attempts = [attempt for board in boards for attempt in demo.workspace.attempts(board.run.name)]
+    evidence = [entry for record in (*items, *attempts) for entry in record.evidence]
+
+    assert len(items) >= 20
+    assert any(item.provenance.get("planted") for item in items)
+    assert all(demo.workspace.media.path(m).exists() for e in (*items, *evidence) for m in e.media)
+
+
+def test_the_checks_point_to_all_three_kinds_of_fault(demo):
+    causes = {cause for (cause,) in demo.workspace.query("SELECT cause FROM findings")}
+
+    assert {"question_defect", "retrieval_miss", "construction_error"} <= causes
+
+
+def test_the_app_builds_without_importing_torch(tmp_path):
+    script = f"""
+import sys, pathlib
+from annotations.workspace import Workspace
+from review.server import build
+from review.site import Site
+build(Site(Workspace(pathlib.Path({str(tmp_path)!r}))))
+print(sorted({{"torch", "transformers"}} & set(sys.modules)))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+
+    assert printed.strip() == "[]"

@@ -1,0 +1,47 @@
+"""Workspaces as releases wrote them. Their files never change; each new format adds one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from annotations.metrics import Score, run_metrics
+from annotations.migrations import FORMAT
+from annotations.queue import Queue
+from annotations.workspace import Workspace
+from core.questions.tree import Trees
+from tests.conftest import HandyStudy
+
+FOLDER = Path(__file__).parent / "workspaces"
+
+
+def test_the_current_format_has_a_workspace_here():
+    assert (FOLDER / f"format-{FORMAT}.zip").exists()
+
+
+@pytest.mark.parametrize("with_database", [True, False])
+def test_format_1_opens_whole(tmp_path, with_database):
+    shutil.unpack_archive(FOLDER / "format-1.zip", tmp_path)
+    if not with_database:
+        (tmp_path / "regrade.duckdb").unlink()
+
+    with Workspace(tmp_path) as workspace:
+        study = HandyStudy(workspace)
+        one, two = run_metrics(study, "trial/one"), run_metrics(study, "trial/two")
+        items = workspace.items()
+        attempts = [attempt for run in study.runs for attempt in workspace.attempts(run)]
+        waiting = [t.board.id[t.row] for t in Queue(study, study.boards("trial/two")).sample()]
+
+        assert (one.raw, one.corrected) == (Score(correct=1, total=6), Score(correct=3, total=5))
+        assert (two.raw, two.corrected) == (Score(correct=6, total=6), Score(correct=4, total=5))
+        assert (one.disputed, len(workspace.labels())) == (1, 11)
+        assert waiting == ["q5", "q3", "q6", "q2", "q4"]
+        assert all(item.uid == uid for uid, item in items.items())
+        assert len(workspace.attempts_by_uid([attempt.uid for attempt in attempts])) == 15
+        assert all(workspace.media.path(m).exists() for i in items.values() for m in i.media)
+        assert Trees(workspace.notes).require("parcel").duration == pytest.approx(48, abs=0.5)
+        assert study.settings["overlap"] == 0.2
+
+        study.label("trial/two", "q6", "question_defect", reviewer="cy")
+        assert study.corrected("trial/one").total == 4
+    assert not list(tmp_path.glob("*.damaged-*"))
