@@ -26,6 +26,7 @@ from core.records import ATTEMPTED, Attempt, Item, Media, Record, Run
 _PROGRESS_EVERY = 2000
 _NAMED_FAULTS = 20
 _RARELY = 50_000
+_STORED_KEYS = "SELECT uid, json_extract_string(body, '$.keys.dataset[*]') FROM item_records"
 
 
 @dataclass
@@ -204,10 +205,12 @@ class _Import:
     def records(self, media: MediaStore) -> Iterator[Record]:
         earlier = {run.name: run for run in self.workspace.runs()}
         groups = dict(self.workspace.query('SELECT uid, "group" FROM item_records'))
+        keys = dict(self.workspace.query(_STORED_KEYS))
+        other_keys: list[str] = []
         results, seen, tallies = Results(self.path, media, self.options), set(), self.report.runs
         richer: dict[str, Item] = {}
         pending = 0
-        for _, item, attempts, notes in results:
+        for where, item, attempts, notes in results:
             yield from notes
             if (uid := attempts[0].item) not in seen:
                 seen.add(uid)
@@ -216,6 +219,10 @@ class _Import:
                     yield item
                 elif self.replace or item.media or (item.tags and groups[uid] is None):
                     richer[uid] = item
+                stored, own = keys.get(uid), item.keys.get("dataset")
+                if stored and own and set(stored) != set(own):
+                    given, kept = "|".join(own), "|".join(stored)
+                    other_keys.append(f"{where}: {item.id!r} has the key {given}, not {kept}")
             for attempt in attempts:
                 if (tally := tallies.get(name := attempt.run)) is None:
                     tally = tallies[name] = RunTally(name, results.models[name], earlier.get(name))
@@ -230,6 +237,12 @@ class _Import:
         yield from self._updated(richer)
         self.report.formats = results.formats
         yield from self._runs()
+        if other_keys and not self.replace:
+            more = f" ({len(other_keys) - 1:,} more differ)" if len(other_keys) > 1 else ""
+            self.options.warn(
+                f"{other_keys[0]} as in the workspace{more}. Each run keeps its own file's keys; "
+                "to score all alike, label the question question_defect with the right key."
+            )
 
     def _updated(self, items: dict[str, Item]) -> Iterator[Item]:
         """Stored items with the media and slices that they lacked, or a replacing file's keys."""

@@ -245,3 +245,12 @@ def test_no_odd_value_gives_a_traceback_or_a_partial_import(ledger, document, ra
     for _ in range(random.randint(1, 3)):
         document = with_odd_value(document, random)
     ledger.check("a.json", json.dumps(document))
+
+
+def test_a_key_that_differs_from_the_workspaces_is_named(study, tmp_path):
+    warnings = []
+    for run, key in (("a", "A"), ("b", "A"), ("c", "B")):
+        path = write(tmp_path / f"{run}.jsonl", [row(answer=key, response="B")])
+        bring(study, path, run, warn=warnings.append)
+    [text] = warnings
+    assert "c.jsonl, line 1: 'q1' has the key B, not A" in text
