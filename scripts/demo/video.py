@@ -166,3 +166,4 @@ def make(workspace: Workspace, scratch: Path) -> None:
         workspace, "video-read", dataset=dataset, model=DEFAULT_MODEL, name=RUN, settings=settings
     )
     generate(workspace, Plan(count=3))
+    generate(workspace, Plan(types=("spatial_reasoning", "counting"), count=6, rewrites=3))
