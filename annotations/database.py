@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 import duckdb
 
-from annotations.ingest import ingest
+from annotations.ingest import KINDS, ingest
 from annotations.journal import CHUNK_BYTES, Journal
 from annotations.migrations import NewerSchemaError, migrate
 from core.errors import RegradeError
@@ -40,7 +40,7 @@ class Database:
     def __init__(self, path: Path | None, journal: Journal) -> None:
         self._journal = journal
         self.versions: dict[str, int] = {}
-        """For each kind of record, the `batch` in which one last arrived since the file opened."""
+        """For each kind of record, a `batch` that is no earlier than its latest arrival."""
         self._batch = 0
         self._offsets: dict[str, int] = {}
         self._path: Path | None = None
@@ -99,13 +99,20 @@ class Database:
         spill = Path(tempfile.gettempdir()) / f"regrade-{time.time_ns()}"
         self.connection = duckdb.connect(
             target,
-            config={"temp_directory": str(spill), "autoinstall_known_extensions": False},
+            config={
+                "temp_directory": str(spill),
+                "autoinstall_known_extensions": False,
+                # Each checkpoint rewrites the indexes, which a large import would do over and over.
+                "checkpoint_threshold": "256MB",
+            },
         )
         try:
             self.connection.execute("SET enable_progress_bar = false")
             migrate(self.connection)
             self._offsets = dict(self.connection.execute("FROM journal_offsets").fetchall())
             self._read_journal(self.connection)
+            # The file may hold anything that another process put there, unseen by this one.
+            self.versions = dict.fromkeys(KINDS, self._next_batch())
         except BaseException:
             self.connection.close()
             raise
@@ -126,10 +133,10 @@ class Database:
     def _store(
         self, connection: duckdb.DuckDBPyConnection, chunk: bytes, offsets: dict[str, int]
     ) -> None:
-        self._batch = max(time.time_ns(), self._batch + 1)
+        batch = self._next_batch()
         connection.begin()
         try:
-            kinds = ingest(connection, chunk, self._batch)
+            kinds = ingest(connection, chunk, batch)
             connection.executemany(
                 "INSERT OR REPLACE INTO journal_offsets VALUES (?, ?)", list(offsets.items())
             )
@@ -138,7 +145,11 @@ class Database:
             raise
         connection.commit()
         self._offsets |= offsets
-        self.versions |= dict.fromkeys(kinds, self._batch)
+        self.versions |= dict.fromkeys(kinds, batch)
+
+    def _next_batch(self) -> int:
+        self._batch = max(time.time_ns(), self._batch + 1)
+        return self._batch
 
 
 def _set_aside(path: Path, error: Exception) -> bool:

@@ -11,6 +11,7 @@ from annotations.workspace import Workspace
 from core.about import VERSION
 from core.errors import RegradeError
 from core.models.registry import conditions, public_spec
+from core.readers.attachments import MISSING_MEDIA
 from core.records import Attempt, Item, Note, Record, Run, fingerprint
 from core.runs.method import Source
 from core.runs.options import RunOptions
@@ -62,6 +63,7 @@ def freeze(
         options.seed,
         workspace.notes,
         options.root,
+        options.reading,
     )
     items = _load(workflow, source, options, tick)
     digests = [_digest(uid, item) for uid, item in items.items()]
@@ -81,7 +83,7 @@ def freeze(
         )
         if confirm:
             opening.append(ledger.spend(name, used, eligible))
-        warnings += _missing_pictures(workflow, eligible)
+        warnings += _missing_pictures(items)
     done = {(a.run, a.item, a.repeat): a for run in earlier for a in workspace.attempts(run)}
     opening += [
         Attempt(run=run, item=uid, outcome="unsupported", details={"reason": item.unsupported})
@@ -116,15 +118,11 @@ def _control(workspace: Workspace, name: str, workflow: Workflow, names: Mapping
     return names.get(first, f"{name}/{first}")
 
 
-def _missing_pictures(workflow: Workflow, items: Mapping[str, Item]) -> list[str]:
-    lacking = [
-        item.id
-        for item in items.values()
-        if any(f.check == "missing_media" and f.status == "failed" for f in item.findings)
-    ]
-    if not lacking or not workflow.settings["images"]:
-        return []
-    return [f"Items whose picture is missing, such as {lacking[0]}, are asked without it."]
+def _missing_pictures(items: Mapping[str, Item]) -> list[str]:
+    for item in items.values():
+        if item.unsupported and any(finding.check == MISSING_MEDIA for finding in item.findings):
+            return [f"Items whose picture is missing, such as {item.id}, are left out."]
+    return []
 
 
 def _describe(options: RunOptions, workflow: Workflow, arm: Arm, name: str, control: str) -> Run:

@@ -11,6 +11,7 @@ from typing import Any
 from annotations.experiment_plans import Frozen, freeze
 from annotations.experiment_writer import Writer
 from annotations.workspace import Workspace
+from core.collector import few_collections
 from core.errors import RegradeError
 from core.models import hub
 from core.models.base import Model
@@ -90,7 +91,7 @@ class _Experiment:
     def run(self, model: Model) -> Progress:
         options = self._options
         workflow = load_workflow(options.workflow, arms=options.arms, overrides=options.settings)
-        with self._beacon.hold(), contextlib.ExitStack() as stack:
+        with self._beacon.hold(), few_collections(), contextlib.ExitStack() as stack:
             token = hub.notices.set(lambda message: self._report(message=message))
             stack.callback(hub.notices.reset, token)
             stack.callback(gc.set_threshold, *gc.get_threshold())

@@ -1,7 +1,6 @@
 """Results from a file, a folder or a zip into a workspace: whole, or not at all."""
 
 import contextlib
-import gc
 import hashlib
 import shutil
 import uuid
@@ -13,6 +12,7 @@ from typing import Any
 
 from annotations.workspace import MARKER, Workspace
 from core.about import VERSION
+from core.collector import few_collections
 from core.errors import RegradeError
 from core.files import sync_folder, write_error
 from core.gates import GATES, with_gates
@@ -25,7 +25,6 @@ from core.records import ATTEMPTED, Attempt, Item, Media, Record, Run
 
 _PROGRESS_EVERY = 2000
 _NAMED_FAULTS = 20
-_RARELY = 50_000
 _STORED_KEYS = "SELECT uid, json_extract_string(body, '$.keys.dataset[*]') FROM item_records"
 
 
@@ -140,19 +139,6 @@ class NothingNew(Exception):
     """Ends a write that would only repeat what the workspace has."""
 
 
-@contextlib.contextmanager
-def _few_collections() -> Iterator[None]:
-    """Records hold no cycles, yet each batch would set off the collector: a fifth of the time."""
-    youngest, *older = gc.get_threshold()
-    if youngest < _RARELY:
-        gc.set_threshold(_RARELY, *older)
-    try:
-        yield
-    finally:
-        if youngest < _RARELY:
-            gc.set_threshold(youngest, *older)
-
-
 def write_staged(workspace: Workspace, records: Callable[[MediaStore], Iterator[Record]]) -> None:
     """Store records with their media. If reading them raises, no trace is left."""
     media, folder = StagedMedia(workspace), workspace.folder
@@ -163,7 +149,7 @@ def write_staged(workspace: Workspace, records: Callable[[MediaStore], Iterator[
         media.keep()
 
     try:
-        with _few_collections():
+        with few_collections():
             workspace.write_whole(then_media())
     except BaseException as error:
         shutil.rmtree(media.folder, ignore_errors=True)

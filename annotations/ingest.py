@@ -108,6 +108,7 @@ _LABELS = """
     FROM (SELECT unnest(string_split($lines, chr(10))) AS line) WHERE json_valid(line)"""
 
 _STATEMENTS = {kind: target.sql for kind, target in _TARGETS.items()} | {b"label": _LABELS}
+KINDS = tuple(kind.decode() for kind in _STATEMENTS)
 
 
 def ingest(connection: duckdb.DuckDBPyConnection, chunk: bytes, batch: int) -> set[str]:

@@ -87,10 +87,11 @@ class NewerSchemaError(Exception):
 
 
 def migrate(connection: duckdb.DuckDBPyConnection) -> None:
-    """Apply the steps that the database lacks, each whole or not at all."""
+    """Apply the steps that the database lacks, all or none."""
     connection.execute("CREATE TABLE IF NOT EXISTS migrations (number INTEGER PRIMARY KEY)")
     [(applied,)] = connection.execute("SELECT count(*) FROM migrations").fetchall()
     if applied > len(MIGRATIONS):
         raise NewerSchemaError
-    for number, step in enumerate(MIGRATIONS[applied:], start=applied + 1):
-        connection.execute(f"BEGIN; {step}; INSERT INTO migrations VALUES ({number}); COMMIT")
+    steps = enumerate(MIGRATIONS[applied:], start=applied + 1)
+    if script := "".join(f"{step}; INSERT INTO migrations VALUES ({n});" for n, step in steps):
+        connection.execute(f"BEGIN; {script} COMMIT")

@@ -7,7 +7,11 @@ import typer
 
 from cli.options import (
     DEFAULT_WORKSPACE,
+    EncodingOption,
     JsonOption,
+    KeyBaseOption,
+    MapOption,
+    SheetOption,
     WorkspaceOption,
     emit,
     open_workspace,
@@ -22,20 +26,6 @@ app = typer.Typer()
 data = typer.Typer(help="Public datasets.", no_args_is_help=True)
 app.add_typer(data, name="data")
 
-MapOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map",
-        metavar="FIELD=COLUMN",
-        help="The column that holds a field; FIELD= if none does. Can be repeated.",
-    ),
-]
-SheetOption = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
-EncodingOption = Annotated[str | None, typer.Option(help="The text encoding, if it is misread.")]
-KeyBaseOption = Annotated[
-    Literal["0", "1", "text"] | None,
-    typer.Option(help="Whether number keys count options from 0 or 1, or are an option's text."),
-]
 SkipCutOffOption = Annotated[
     bool, typer.Option("--skip-cut-off", help="Leave out a last row that is cut off.")
 ]

@@ -6,14 +6,21 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 import typer
 
 from cli.importing import (
-    EncodingOption,
-    KeyBaseOption,
-    MapOption,
-    SheetOption,
     SkipCutOffOption,
     merge_labels,
 )
-from cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit, open_workspace, warn
+from cli.options import (
+    DEFAULT_WORKSPACE,
+    EncodingOption,
+    JsonOption,
+    KeyBaseOption,
+    MapOption,
+    SheetOption,
+    WorkspaceOption,
+    emit,
+    open_workspace,
+    warn,
+)
 from core.errors import RegradeError
 
 if TYPE_CHECKING:

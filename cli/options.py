@@ -4,12 +4,13 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 if TYPE_CHECKING:
     from annotations.workspace import Workspace
+    from core.readers.source import ReadOptions
 
 DEFAULT_WORKSPACE = Path("regrade-workspace")
 
@@ -18,12 +19,41 @@ WorkspaceOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="The column that holds a field; FIELD= if none does. Can be repeated.",
+    ),
+]
+SheetOption = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+EncodingOption = Annotated[str | None, typer.Option(help="The text encoding, if it is misread.")]
+KeyBaseOption = Annotated[
+    Literal["0", "1", "text"] | None,
+    typer.Option(help="Whether number keys count options from 0 or 1, or are an option's text."),
+]
+
 
 def open_workspace(folder: Path) -> "Workspace":
     """Open a workspace; DuckDB is imported only now, which keeps `--help` quick."""
     from annotations.workspace import Workspace
 
     return Workspace(folder)
+
+
+def read_options(
+    mapping: list[str] | None,
+    key_base: Literal["0", "1", "text"] | None,
+    sheet: str | None,
+    encoding: str | None,
+) -> "ReadOptions":
+    """What the flags say about a dataset."""
+    from core.readers.columns import RESULT_NAMES, parse_mapping
+    from core.readers.source import ReadOptions
+
+    columns = parse_mapping(mapping or (), RESULT_NAMES)
+    return ReadOptions(sheet, encoding, warn=warn, mapping=columns, key_base=key_base)
 
 
 def emit(value: Any, as_json: bool, text: str | Callable[[], str]) -> None:

@@ -1,6 +1,7 @@
 """`regrade questions …` and `regrade calibrate`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,10 +9,15 @@ import typer
 
 from cli.options import (
     DEFAULT_WORKSPACE,
+    EncodingOption,
     JsonOption,
+    KeyBaseOption,
+    MapOption,
+    SheetOption,
     WorkspaceOption,
     emit,
     open_workspace,
+    read_options,
     text_table,
     warn,
 )
@@ -19,6 +25,7 @@ from core.errors import RegradeError
 
 if TYPE_CHECKING:
     from annotations.questions import Entry
+    from core.readers.source import ReadOptions
     from core.records import Item
 
 app = typer.Typer()
@@ -31,18 +38,18 @@ BaseUrl = Annotated[str | None, typer.Option(help="The server for openai: models
 Videos = Annotated[list[str] | None, typer.Option("--video", help="A video's id; all by default.")]
 
 
-def _questions_in(path: Path) -> list["Item"]:
+def _questions_in(path: Path, options: "ReadOptions") -> list["Item"]:
     """A file's questions. Its pictures go to a scratch folder, since nothing is imported."""
     import tempfile
 
     from core.media import MediaStore
     from core.readers.datasets import load_dataset
-    from core.readers.source import ReadOptions
     from core.readers.tables import read_rows
 
     # In a file without responses, `answer` is the key whatever else stands beside it.
-    first = next(iter(read_rows(path)), ()) if path.is_file() else ()
-    options = ReadOptions(mapping={"answer": "answer"} if "answer" in first else {})
+    first = next(iter(read_rows(path, options)), ()) if path.is_file() else ()
+    if "answer" in first:
+        options = replace(options, mapping={"answer": "answer", **options.mapping})
     with tempfile.TemporaryDirectory() as scratch:
         return list(load_dataset(path, MediaStore(Path(scratch)), options=options))
 
@@ -132,6 +139,10 @@ def check(
     ] = None,
     frame_judge: FrameJudge = None,
     base_url: BaseUrl = None,
+    mapping: MapOption = None,
+    key_base: KeyBaseOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -139,7 +150,7 @@ def check(
     from annotations.generation import examine
     from core.models.registry import ModelSettings
 
-    items = _questions_in(file)
+    items = _questions_in(file, read_options(mapping, key_base, sheet, encoding))
     with open_workspace(workspace) as opened:
         checked = examine(
             opened, items, judges or (), frame_judge, ModelSettings(base_url=base_url)
@@ -168,6 +179,10 @@ def audit(
         Path | None, typer.Argument(help="Questions; by default the workspace's admitted ones.")
     ] = None,
     run: Annotated[str | None, typer.Option(help="Audit this run's questions instead.")] = None,
+    mapping: MapOption = None,
+    key_base: KeyBaseOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -177,7 +192,9 @@ def audit(
     if file and run:
         raise RegradeError("Give a file or --run, not both.")
     with open_workspace(workspace) as opened:
-        measures = audit_items(opened, _questions_in(file) if file else question_set(opened, run))
+        options = read_options(mapping, key_base, sheet, encoding)
+        items = _questions_in(file, options) if file else question_set(opened, run)
+        measures = audit_items(opened, items)
     rows = [(m.title, m.n, _p(m.p), "FLAG" if m.flagged else "", m.message) for m in measures]
     value = {measure.name: measure.model_dump(exclude={"name"}) for measure in measures}
     emit(value, as_json, lambda: text_table(("measure", "n", "p", "", "finding"), rows))

@@ -7,10 +7,15 @@ import typer
 
 from cli.options import (
     DEFAULT_WORKSPACE,
+    EncodingOption,
     JsonOption,
+    KeyBaseOption,
+    MapOption,
+    SheetOption,
     WorkspaceOption,
     emit,
     open_workspace,
+    read_options,
 )
 
 app = typer.Typer()
@@ -24,6 +29,10 @@ def run(
     model: Annotated[str, Option(help="hf:NAME_OR_FOLDER or openai:NAME.")],
     name: Annotated[str | None, Option(help="Default: DATASET-WORKFLOW-MODEL.")] = None,
     limit: Annotated[int | None, Option(help="Only the first N items.")] = None,
+    mapping: MapOption = None,
+    key_base: KeyBaseOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
     arms: Annotated[list[str] | None, Option(help="Arms to run, as A,B; or all.")] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a workflow setting.")
@@ -97,6 +106,7 @@ def run(
             model=model,
             watch=bar.show,
             dataset=dataset,
+            reading=read_options(mapping, key_base, sheet, encoding),
             name=name,
             arms=[arm.strip() for given in arms or () for arm in given.split(",")],
             settings=parse_assignments(settings or (), "--set"),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import string
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -30,7 +31,11 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 def fingerprint(*parts: object) -> str:
     """A stable 128-bit name for JSON values. Workspaces store these, so it can never change."""
-    return hashlib.blake2b(_canonical(parts).encode(), digest_size=16).hexdigest()
+    return _hashed(_canonical(parts))
+
+
+def _hashed(canonical: str) -> str:
+    return hashlib.blake2b(canonical.encode(), digest_size=16).hexdigest()
 
 
 class Media(BaseModel, frozen=True, extra="forbid"):
@@ -111,8 +116,10 @@ class Item(BaseModel, frozen=True, extra="forbid"):
     @property
     def uid(self) -> str:
         """The source's id together with the content. Keys are no part of it."""
-        digests = [media.digest for media in self.media if not media.joined]
-        return fingerprint(self.id, self.question, self.options, digests)
+        # `fingerprint` of these four, spelt out since every imported row pays for it.
+        digests = ",".join([_quoted(media.digest) for media in self.media if not media.joined])
+        options = ",".join(map(_quoted, self.options))
+        return _hashed(f"[{_quoted(self.id)},{_quoted(self.question)},[{options}],[{digests}]]")
 
     @property
     def accepted(self) -> tuple[str, ...]:
@@ -190,7 +197,9 @@ class Attempt(BaseModel, frozen=True, extra="forbid"):
     @property
     def uid(self) -> str:
         """Includes the result, so a label never passes to a different answer in the same slot."""
-        return fingerprint(self.run, self.item, self.repeat, self.answer, self.outcome)
+        answer = "null" if self.answer is None else _quoted(self.answer)
+        slot = f"{_quoted(self.run)},{_quoted(self.item)},{self.repeat}"
+        return _hashed(f'[{slot},{answer},"{self.outcome}"]')
 
 
 class Label(BaseModel, frozen=True, extra="forbid"):

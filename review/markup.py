@@ -41,7 +41,12 @@ _environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.filters |= {"percent": percent, "points": points, "cause_title": cause_title}
+_environment.filters |= {
+    "percent": percent,
+    "points": points,
+    "cause_title": cause_title,
+    "zip": zip,
+}
 
 
 def render(template: str, /, **values: object) -> Markup:

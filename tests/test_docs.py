@@ -40,10 +40,8 @@ def test_commands_too_slow_to_run_name_real_commands_and_flags(page):
     from cli.main import app
 
     lines = "\n".join(fenced(page, "console")).replace("\\\n", " ")
-    for line in re.findall(r"\bregrade ([a-z][^|#\n]*)", lines):
+    for line in re.findall(r"(?<![\w/])regrade ([a-z][^|#\n]*)", lines):
         command, words = get_command(app), line.split()
-        if "--repo-type" in words:
-            continue
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         known = {flag for option in command.params for flag in option.opts + option.secondary_opts}

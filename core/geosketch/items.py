@@ -48,7 +48,9 @@ def load(source: Source) -> Iterator[Item]:
         for saved in (mended[uid] for uid in uids if uid in mended):
             yield saved.attach(saved.item).model_copy(update={"unsupported": None})
         return
-    for problem in load_problems(source.path, source.root, media=source.media):
+    for problem in load_problems(
+        source.path, source.root, media=source.media, options=source.reading
+    ):
         item = to_item(problem, source.media)
         if item.uid in mended:
             item = mended[item.uid].attach(item)

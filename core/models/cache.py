@@ -76,6 +76,9 @@ class ResponseCache:
             self._connection = sqlite3.connect(self._path, timeout=30, isolation_level=None)
             self._connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
-                "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, body TEXT NOT NULL);"
+                # A checkpoint waits for the disk, and every call in flight waits with it.
+                "PRAGMA wal_autocheckpoint = 20000; "
+                "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, body TEXT NOT NULL) "
+                "WITHOUT ROWID;"
             )
         return self._connection

@@ -10,6 +10,7 @@ from core.questions.tree_files import TREE_FILE
 from core.questions.video_item import video_id_of
 from core.readers.datasets import TABLE_SUFFIXES, files_under, load_dataset
 from core.readers.rows import NotUnderstood
+from core.readers.source import ReadOptions
 from core.records import Item
 
 
@@ -19,6 +20,7 @@ def video_questions(
     root: Path | None = None,
     warn: Callable[[str], None] = lambda message: None,
     indexed: Collection[str] = (),
+    options: ReadOptions | None = None,
 ) -> Iterator[Item]:
     """A question that names no video is about the one that its file is named after.
 
@@ -30,7 +32,7 @@ def video_questions(
         if file.name == TREE_FILE or (root and not file.resolve().is_relative_to(root.resolve())):
             continue
         try:
-            for item in load_dataset(file, media, root=root):
+            for item in load_dataset(file, media, root=root, options=options):
                 found = True
                 video = video_id_of(item) or only or file.stem
                 context = item.context | {"video_id": video}

@@ -34,7 +34,9 @@ def load(source: Source) -> Iterator[Item]:
     trees, digests = Trees(source.notes), {}
     if not trees:
         raise RegradeError("No video is indexed yet. Run `regrade video index FILE` first.")
-    for item in video_questions(source.path, source.media, source.root, indexed=trees):
+    for item in video_questions(
+        source.path, source.media, source.root, indexed=trees, options=source.reading
+    ):
         names = video_names(item)
         if not (video := next((name for name in names if name in trees), None)):
             reason = f"Video {names[-1]!r} has no tree. Index it with `regrade video index`."

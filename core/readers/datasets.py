@@ -1,6 +1,7 @@
 """A file or a folder of questions as items."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from core.errors import RegradeError
@@ -18,7 +19,8 @@ def load_dataset(
     path: Path, media: MediaStore, *, root: Path | None = None, options: ReadOptions | None = None
 ) -> Iterator[Item]:
     """Plain, VSR, Video-MME or NExT-QA questions, lazily and with their gates' findings."""
-    options = options or ReadOptions(root=root)
+    options = options or ReadOptions()
+    options = replace(options, root=root or options.root)
     if not path.is_dir():
         yield from _items(Source(path, media, options))
         return

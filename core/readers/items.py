@@ -95,7 +95,7 @@ class ItemTable:
             next(islice(self.source.rows(), len(self.sample), None), None)
             raise NotUnderstood(
                 f"{self.source.path}: no column holds {what}. {listing(self.header)} "
-                f"Rename that column to `{field}`, or import with --map {field}=COLUMN."
+                f"Rename that column to `{field}`, or name it with --map {field}=COLUMN."
             )
 
     def extras(self, row: Row, taken: frozenset[str]) -> dict[str, Any]:

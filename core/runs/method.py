@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from core.media import MediaStore
 from core.models.base import Request
+from core.readers.source import ReadOptions
 from core.records import LETTERS, Attempt, Call, Evidence, Finding, Item, Kind, Media
 
 
@@ -89,6 +90,8 @@ class Source:
     """The workspace's notes on a topic, by name."""
     root: Path | None = None
     """For an upload: the folder that no path in the dataset may leave."""
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    """How to read the dataset, if it is a table."""
 
 
 Method = Callable[[Job], Awaitable[Solution]]

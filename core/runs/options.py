@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, InstanceOf, ValidationError
 
 from core.errors import RegradeError
 from core.models.settings import ModelSettings
+from core.readers.source import ReadOptions
 from core.runs.protocol import Acceptance, Split
 
 LOCAL_CONCURRENCY = 16
@@ -18,6 +19,8 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
     workflow: str
     """A built-in workflow's name, or the path of a YAML file."""
     dataset: Path
+    reading: InstanceOf[ReadOptions] = ReadOptions()
+    """How to read the dataset, if it is a table."""
     model: str
     name: str | None = None
     arms: tuple[str, ...] = ()

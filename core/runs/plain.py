@@ -6,6 +6,7 @@ from typing import Any
 
 from core.errors import RegradeError
 from core.models.base import Request
+from core.readers.attachments import MISSING_MEDIA
 from core.readers.datasets import load_dataset
 from core.records import Call, Evidence, Finding, Item
 from core.runs.method import Job, Question, Solution, Source, Track
@@ -14,10 +15,13 @@ NUMBER_PATTERN = r"^-?[0-9]{1,15}(\.[0-9]{1,10})?$"
 
 
 def load(source: Source) -> Iterator[Item]:
-    for item in load_dataset(source.path, source.media, root=source.root):
+    for item in load_dataset(source.path, source.media, root=source.root, options=source.reading):
         if source.settings["images"] and not all(media.is_image for media in item.media):
             reason = "It has a video, and this workflow shows a model only pictures."
             item = item.model_copy(update={"unsupported": reason})
+        missing = next((f.message for f in item.findings if f.check == MISSING_MEDIA), None)
+        if source.settings["images"] and missing:
+            item = item.model_copy(update={"unsupported": missing})
         yield item
 
 

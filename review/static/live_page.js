@@ -9,6 +9,7 @@ import { Refusal, call } from "./api.js";
 import { h, show } from "./dom.js";
 
 const TIMEOUT_MS = 300000;
+const TYPING_MS = 200;
 
 const explain = (error) =>
   error instanceof Refusal ? error.message : "The server did not answer. Try again in a moment.";
@@ -23,11 +24,18 @@ export function mount(element, view) {
   const page = element.querySelector(".rg-live");
   let choice = {};
   let latest = 0;
+  let typing;
 
   function paint(html) {
-    const focused = page.contains(document.activeElement) && document.activeElement.id;
+    const before = page.contains(document.activeElement) && document.activeElement;
     page.innerHTML = html;
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    const after = before.id && document.getElementById(before.id);
+    if (!after) return;
+    after.focus({ preventScroll: true });
+    if (after.type !== "search") return;
+    // Typing may have gone on while the page was fetched.
+    after.value = before.value;
+    after.setSelectionRange(before.selectionStart, before.selectionEnd);
   }
 
   async function load() {
@@ -63,7 +71,12 @@ export function mount(element, view) {
   }
 
   page.addEventListener("change", ({ target }) => {
-    if (target.form?.hasAttribute("data-view")) target.form.requestSubmit();
+    if (target.form?.hasAttribute("data-view") && target.type !== "search") target.form.requestSubmit();
+  });
+  page.addEventListener("input", ({ target }) => {
+    if (target.type !== "search") return;
+    clearTimeout(typing);
+    typing = setTimeout(() => document.getElementById(target.id).form.requestSubmit(), TYPING_MS);
   });
   page.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -1,38 +1,33 @@
 """The Metrics tab: one run's scores in full, and all runs side by side."""
 
+from itertools import chain
 from typing import Any
 
 import gradio as gr
 
 from annotations.metrics import progress, run_metrics
-from annotations.study import Study
+from review.live_page import live_page
 from review.markup import render
-from review.site import Site, handler
+from review.site import Site, Visit
 
 MOST_GROUPS = 200
 
 
-def page(study: Study, run: str | None) -> str:
+def view(visit: Visit, body: dict[str, Any]) -> str:
+    """The chosen run; until one is chosen, the one labelled last."""
+    study = visit.study
     with study.lock:
+        labelled = (label.run for label in reversed(study.book.by_uuid.values()))
+        names = chain([str(body.get("run"))], labelled, study.runs)
+        run = next((name for name in names if name in study.runs), None)
         metrics = run_metrics(study, run) if run else None
         scores = {name: progress([study.board(name)]) for name in study.runs}
-    return render("metrics.html", m=metrics, scores=scores, most_groups=MOST_GROUPS)
+    runs = [(name, name) for name in scores]
+    return render("metrics.html", m=metrics, runs=runs, scores=scores, most_groups=MOST_GROUPS)
 
 
 def build(site: Site, tab: gr.Tab) -> None:
-    with gr.Row():
-        run = gr.Dropdown(
-            [], label="Run", interactive=True, scale=0, min_width=420, elem_id="metrics-run"
-        )
-    results = gr.HTML(apply_default_css=False)
+    live_page("metrics/view")
 
-    @handler
-    def show(chosen: str | None, request: gr.Request) -> list[Any]:
-        study = site.visit(request).study
-        names = list(study.runs)
-        if chosen not in names:
-            labelled = (label.run for label in reversed(list(study.book.by_uuid.values())))
-            chosen = next((name for name in (*labelled, *names) if name in study.runs), None)
-        return [gr.update(choices=names, value=chosen), page(study, chosen)]
 
-    gr.on([tab.select, run.input], show, run, [run, results], show_progress="hidden")
+API = {"metrics/view": view}

@@ -275,7 +275,7 @@ def test_confirm_items_that_were_answered_before_are_marked(run):
 def test_a_missing_picture_is_a_warning_on_the_run(run, tmp_path):
     [warning] = run(dataset=write_dataset(tmp_path / "blind.jsonl", image="gone.png")).warnings
 
-    assert warning == "Items whose picture is missing, such as q0, are asked without it."
+    assert warning == "Items whose picture is missing, such as q0, are left out."
 
 
 def test_a_smaller_limit_does_not_finish_a_stopped_run(run, workspace):

@@ -36,6 +36,16 @@ def test_two_openers_see_each_others_writes(study):
     assert study.corrected("r").total == 0
 
 
+def test_a_workspace_that_another_process_made_and_closed_is_seen(study):
+    with Workspace(study.workspace.folder) as other:
+        HandyStudy(other).add_run("r", q1="wrong")
+        HandyStudy(other).label("r", "q1", "question_defect")
+
+    study.refresh()
+
+    assert (study.has_items, list(study.runs), study.corrected("r").total) == (True, ["r"], 0)
+
+
 def test_a_moved_workspace_opens_whole(study, tmp_path):
     study.add_run("r", q1="wrong")
     study.label("r", "q1", "model_error", note='naïve "quotes"\n  \x00 中文 😀')

@@ -222,7 +222,7 @@ def test_a_row_of_the_cases_table_opens_its_case(app, page):
     app.study.add_run("table", needle="correct", hay="wrong")
     start(app, page, "elsewhere")
     page.click("#tab-cases-button")
-    page.get_by_placeholder("Id, question").fill("NEEDLE")
+    page.get_by_placeholder("Id, question").press_sequentially("NEEDLE", delay=150)
     expect(page.locator(".rg-cases tbody tr")).to_have_count(1)
 
     page.click(".rg-cases tbody tr")

@@ -80,3 +80,19 @@ def test_a_wrong_key_stops_at_once_and_leaves_no_run(regrade, workspace, server,
 
 def test_a_bad_option_is_named(regrade, command):
     assert "--limit: " in regrade(*command, "--limit", "0", status=2).stderr
+
+
+def test_flags_settle_an_unclear_dataset_and_a_lost_picture_is_not_asked_about(
+    regrade, server, command, tmp_path
+):
+    rows = ["id,asked,A,B,C,D,answer,image", "q1,Which?,w,x,y,z,1,", "q2,And?,w,x,y,z,2,lost.png"]
+    (tmp_path / "unclear.csv").write_text("\n".join(rows))
+    command[3] = "unclear.csv"
+    server.script = lambda body: "A"
+    flags = ["--map", "question=asked", "--key-base", "1"]
+    assert "--key-base" in regrade(*command, *flags[:2], status=2).stderr
+
+    regrade(*command, *flags)
+
+    assert regrade.json("metrics", "r")["outcomes"] == {"correct": 1, "unsupported": 1}
+    assert regrade.json("questions", "check", "unclear.csv", *flags)[0]["failed"] == []

@@ -3,7 +3,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from review.routes import routes
-from review.site import Site
+from review.site import Site, Visit
 from review.tabs import metrics
 
 API = {"who": lambda visit, body: {"trusted": visit.trusted, "reviewer": visit.reviewer}}
@@ -55,6 +55,6 @@ def test_a_runs_name_holds_nothing_that_a_page_would_evaluate(study):
     study.add_run(name, q1="wrong")
     study.add_run("other", q1="wrong")
 
-    page = metrics.page(study, name)
+    page = metrics.view(Visit(study, study.workspace, "ana"), {"run": name})
 
     assert "&lt;i&gt;&#36;&#123;7*7&#125;&#123;&#123;7&#125;&#125;&#96;" in page

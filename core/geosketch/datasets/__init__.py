@@ -9,6 +9,7 @@ from core.geosketch.datasets.problem import Entry, Problem, confined, read_pictu
 from core.geosketch.perception import perceive
 from core.geosketch.perception.names import names_in_text
 from core.media import MediaStore
+from core.readers.source import ReadOptions
 
 __all__ = ["Problem", "load_problems", "problem_ids"]
 
@@ -18,6 +19,7 @@ def load_problems(
     root: Path | None = None,
     *,
     media: MediaStore | None = None,
+    options: ReadOptions | None = None,
     only: Collection[str] | None = None,
 ) -> Iterator[Problem]:
     """The problems at `path`, or those whose ids are in `only`, each built when it is asked for.
@@ -25,17 +27,19 @@ def load_problems(
     Where the source gives no coordinates, the graph is perceived from the picture.
     No file outside `root` is read. A plain dataset's pictures are copied into `media`.
     """
-    for problem, load in _entries(path, root, media):
+    for problem, load in _entries(path, root, media, options):
         if only is None or problem in only:
             yield _with_a_graph(load())
 
 
 def problem_ids(path: Path, root: Path | None = None) -> list[str]:
     """The ids at `path`, without the work of building any graph."""
-    return [problem for problem, _ in _entries(path, root, None)]
+    return [problem for problem, _ in _entries(path, root, None, None)]
 
 
-def _entries(path: Path, root: Path | None, media: MediaStore | None) -> Iterator[Entry]:
+def _entries(
+    path: Path, root: Path | None, media: MediaStore | None, options: ReadOptions | None
+) -> Iterator[Entry]:
     if not confined(path, root).exists():
         raise RegradeError(f"{path}: there is no such file or folder. Check the path.")
     if folders := geometry3k.problem_folders(path):
@@ -44,7 +48,7 @@ def _entries(path: Path, root: Path | None, media: MediaStore | None) -> Iterato
         return geolaux.entries(file, root)
     if files := pictures.bare_pictures(path):
         return pictures.picture_entries(files, root)
-    return pictures.row_entries(path, media, root)
+    return pictures.row_entries(path, media, root, options)
 
 
 def _with_a_graph(problem: Problem) -> Problem:

@@ -9,6 +9,7 @@ from core.geosketch.datasets.problem import Entry, Problem, confined, read_objec
 from core.geosketch.graph import parse_graph
 from core.media import MediaStore
 from core.readers.json_files import parse_json
+from core.readers.source import ReadOptions
 from core.records import Item
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
@@ -45,11 +46,13 @@ def _scratch() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="regrade-")
 
 
-def row_entries(path: Path, media: MediaStore | None, root: Path | None) -> Iterator[Entry]:
+def row_entries(
+    path: Path, media: MediaStore | None, root: Path | None, options: ReadOptions | None
+) -> Iterator[Entry]:
     from core.readers.datasets import load_dataset
 
     media = media or MediaStore(Path(_scratch().name))
-    for item in load_dataset(path, media, root=root):
+    for item in load_dataset(path, media, root=root, options=options):
         yield item.id, partial(_from_row, item, media, f"{path}, problem {item.id}")
 
 
