@@ -1,1 +1,7 @@
 """Measurements that take too long for tests. docs/performance.md lists them."""
+
+import os
+from pathlib import Path
+
+DATASETS = Path(os.environ.get("REGRADE_DATASETS", "../shared/datasets"))
+"""The default folder of the public datasets, which are no part of the repository."""

@@ -13,6 +13,7 @@ from annotations.board import CORRECT, DROPPED
 from annotations.metrics import Score, progress
 from annotations.verdicts import ItemVerdict
 from annotations.workspace import Workspace
+from benchmarks import DATASETS
 from benchmarks.simulation import Truth, mmlu_redux, review
 from core.stats import wilson
 
@@ -42,7 +43,7 @@ def simulate(workspace: Workspace, truth: Truth, repeats: int) -> dict[int, list
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--repeats", type=int, default=500)
     arguments = parser.parse_args()
     with mmlu_redux(arguments.datasets) as (workspace, truth):

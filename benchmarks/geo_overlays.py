@@ -10,6 +10,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from benchmarks import DATASETS
 from core.geosketch.datasets import Problem, load_problems
 from core.geosketch.datasets.problem import read_picture
 from core.geosketch.drawing.render import to_image
@@ -38,7 +39,7 @@ def contact_sheet(sketches: list[tuple[Problem, Result]]) -> Image.Image:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--sheet", type=Path, help="Write the contact sheet here.")
     parser.add_argument("--seed", type=int, default=0, help="Chooses the sheet's problems.")
     arguments = parser.parse_args()

@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
+from benchmarks import DATASETS
 from core.geosketch.datasets import load_problems
 from core.geosketch.validator import validate
 
 
 def datasets_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     return parser
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from tabulate import tabulate
 
+from benchmarks import DATASETS
 from benchmarks.http_throughput import timed
 from core.media import MediaStore
 from core.models.base import Request
@@ -43,7 +44,7 @@ def generate(network: Network, picture: Any, prompt: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     options = parser.parse_args()
     first_row = (options.datasets / "vsr/sample.jsonl").read_text().partition("\n")[0]

@@ -10,6 +10,7 @@ import numpy as np
 
 from annotations.compare import compare
 from annotations.compare_records import Gain
+from benchmarks import DATASETS
 from benchmarks.simulation import mmlu_redux, review
 
 RUNS = ("redux/openai_gpt-4-0613", "redux/openai_gpt-4o-2024-05-13")
@@ -18,7 +19,7 @@ BUDGETS = (100, 200, 400)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--repeats", type=int, default=100)
     arguments = parser.parse_args()
     with mmlu_redux(arguments.datasets) as (workspace, truth):

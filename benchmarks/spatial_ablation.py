@@ -11,6 +11,7 @@ from annotations.experiments import run_workflow
 from annotations.spatial import Report, spatial_report
 from annotations.study import Study
 from annotations.workspace import Workspace
+from benchmarks import DATASETS
 from cli.options import text_table
 from core.spatial.box_graph import BoxGraph
 from core.spatial.geometry import Box
@@ -59,7 +60,7 @@ def _boxes_found(workspace: Workspace, scenes: list[Scene]) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--workspace", type=Path, required=True)
     parser.add_argument("--model", default=SMOLVLM)
     parser.add_argument("--scenes", type=int, default=100)

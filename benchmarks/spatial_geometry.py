@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from benchmarks import DATASETS
 from core.spatial.coco import GivenBoxes
 from core.spatial.geometry import Thresholds, choose_box, judge
 from core.spatial.relations import Triple
@@ -42,7 +43,7 @@ def _summary(counts: Counter[tuple[str, bool | None]]) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     vsr = parser.parse_args().datasets / "vsr"
     parsed = Counter(isinstance(row.graph, Triple) for row in read_captions(vsr / "test.jsonl"))
     results = {

@@ -12,6 +12,7 @@ from annotations.importing import import_results
 from annotations.study import Study
 from annotations.suspects import rank_suspects
 from annotations.workspace import Workspace
+from benchmarks import DATASETS
 from core.readers.results import ImportOptions
 
 TOP = 50
@@ -28,7 +29,7 @@ def with_ties_broken(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     predictions = parser.parse_args().datasets / "mmlu_redux" / "predictions"
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
         import_results(workspace, predictions, ImportOptions(run="redux"))

@@ -24,6 +24,7 @@ from typing import Any
 from tabulate import tabulate
 from tqdm import tqdm
 
+from benchmarks import DATASETS
 from core.media import MediaStore
 from core.questions.leak import LeakGate
 from core.questions.material import Material, Passage
@@ -122,7 +123,7 @@ def _rate(flags: Sequence[bool]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Verifiers against planted faults.")
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--judge", action="append", default=[], help="repeat to average several")
     parser.add_argument("--part", choices=("tune", "test"), default="test")
     parser.add_argument("--limit", type=int, help="sound questions; each has five faulty forms")

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
+from benchmarks import DATASETS
 from core.media import MediaStore
 from core.questions.embedding import Embedder
 from core.questions.search import Searcher
@@ -61,7 +62,7 @@ def share(hits: list[float]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=Path, default=Path("../shared/datasets"))
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--cache", type=Path, help="keep the embeddings here between runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

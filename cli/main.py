@@ -1,11 +1,15 @@
 """Gathers the commands, and turns a `RegradeError` into a message and exit status 2."""
 
 import importlib
+import os
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from cli.options import warn
+from core.about import VERSION
 from core.errors import RegradeError
 
 COMMAND_MODULES = (
@@ -34,6 +38,23 @@ app = typer.Typer(
 )
 for _name in COMMAND_MODULES:
     app.add_typer(importlib.import_module(f"cli.{_name}").app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    workspace: Annotated[Path | None, typer.Option(help="The workspace folder.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    if workspace:
+        os.environ["REGRADE_WORKSPACE"] = str(workspace)
 
 
 def run() -> None:

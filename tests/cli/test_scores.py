@@ -37,3 +37,9 @@ def test_sql_gives_every_value_as_json(regrade):
     )
 
     assert rows == [{"x": 1.5, "x_1": None, "list": [1], "d": "2020-01-02"}]
+
+
+def test_the_workspace_can_be_named_before_the_command(study, regrade):
+    study.add_run("r", q1="wrong")
+
+    assert "It is empty" in regrade("--workspace", "other", "metrics", "r", status=2).stderr
