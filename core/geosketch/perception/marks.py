@@ -47,7 +47,7 @@ class _Judge:
     def __init__(
         self, sheet: Sheet, lines: Sequence[Line], rings: Sequence[Ring], dots: Sequence[Node]
     ) -> None:
-        self._sheet, self._lines, self._rings, self._dots = sheet, lines, rings, dots
+        self._lines, self._rings, self._dots = lines, rings, dots
         self._near = reach(sheet)
         self._shapes: list[Shape] = [*lines, *rings]
         solid = [line for line in lines if not line.dashed]
