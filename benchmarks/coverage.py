@@ -44,7 +44,7 @@ def simulate(workspace: Workspace, truth: Truth, repeats: int) -> dict[int, list
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=Path, default=DATASETS)
-    parser.add_argument("--repeats", type=int, default=500)
+    parser.add_argument("--repeats", type=int, default=300)
     arguments = parser.parse_args()
     with mmlu_redux(arguments.datasets) as (workspace, truth):
         rekeyed = sum(verdict.action == "rekey" for verdict in truth.values())
