@@ -68,7 +68,11 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         "group": [(name, name) for name in groups],
     }
     paging = {"page": page, "last": last, "first": page * PAGE, "total": len(matches)}
-    return render("cases.html", rows=rows, menus=menus, wanted=wanted, **paging)
+    # The review screen shows one run's or experiment's score, so its queue can't span others.
+    one_queue = bool(run) or len(study.runs) == 1
+    return render(
+        "cases.html", rows=rows, menus=menus, wanted=wanted, one_queue=one_queue, **paging
+    )
 
 
 def build(site: Site, tab: gr.Tab) -> None:

@@ -218,6 +218,22 @@ def test_an_experiments_queue_hides_the_arm_and_carries_a_corrected_key_across(a
     expect(page.locator("[data-score=progress]")).to_contain_text("2 of 2")
 
 
+def test_a_filter_on_the_cases_tab_becomes_a_queue(app, page):
+    app.study.add_run("sieve", kept="invalid", passed="wrong")
+    start(app, page, "before-sieve")
+    page.click("#tab-cases-button")
+    page.select_option("#cases-run", "sieve")
+    expect(page.locator(".rg-cases tbody tr")).to_have_count(2)
+    page.select_option("#cases-outcome", "invalid")
+    expect(page.locator(".rg-cases tbody tr")).to_have_count(1)
+
+    page.get_by_role("button", name="Review these").click()
+
+    expect(page.locator("[data-case-id]")).to_have_attribute("data-case-id", "kept")
+    page.keyboard.press("4")
+    expect(page.locator(".rg-stage")).to_contain_text("This queue is done")
+
+
 def test_a_row_of_the_cases_table_opens_its_case(app, page):
     app.study.add_run("table", needle="correct", hay="wrong")
     start(app, page, "elsewhere")
