@@ -1,13 +1,25 @@
-"""A tab whose HTML comes from one of the app's calls; `static/live_page.js` keeps it current."""
+"""Parts of a tab that one of the page's own scripts fills."""
 
 import json
 
 import gradio as gr
 
+_MOUNT = """
+const root = new URL(window.gradio_config.root).pathname.replace(/\\/$/, "");
+import(`${location.origin}${root}/regrade/static/%s`)
+    .then((script) => script.mount(element.querySelector(".%s"), %s));
+"""
+
+
+def scripted(script: str, css_class: str, argument: object = None) -> None:
+    """An empty element, which the `mount` of `static/SCRIPT` gets along with `argument`."""
+    gr.HTML(
+        html_template=f'<div class="{css_class}"></div>',
+        js_on_load=_MOUNT % (script, css_class, json.dumps(argument)),
+        apply_default_css=False,
+    )
+
 
 def live_page(call: str) -> None:
-    mount = (
-        "import(new URL('regrade/static/live_page.js', document.baseURI).href)"
-        f".then((page) => page.mount(element, {json.dumps(call)}));"
-    )
-    gr.HTML('<div class="rg-live"></div>', js_on_load=mount, apply_default_css=False)
+    """HTML that comes from one of the app's calls, and is fetched again as it is used."""
+    scripted("live_page.js", "rg-live", call)

@@ -20,8 +20,7 @@ function save({ name, text }) {
   setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
 }
 
-export function mount(element, view) {
-  const page = element.querySelector(".rg-live");
+export function mount(page, view) {
   let choice = {};
   let latest = 0;
   let typing;

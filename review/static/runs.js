@@ -5,8 +5,7 @@ import { h } from "./dom.js";
 const LIVE_MS = 700;
 const IDLE_MS = 1500;
 
-export function mount(element) {
-  const page = element.querySelector(".rg-runs");
+export function mount(page) {
   const cancelling = new Set();
   let painted = null;
   let pressed = false;

@@ -10,6 +10,7 @@ from annotations.calibration import calibrate
 from annotations.questions import Entry
 from core.questions.generator import is_sound
 from core.stats import wilson
+from review.live_page import scripted
 from review.markup import render
 from review.site import Site, Visit
 
@@ -23,11 +24,6 @@ _TITLES = {
     "text_leak": "Text-only leak",
     "person": "Rejected by a person",
 }
-_MOUNT = """
-const root = new URL(window.gradio_config.root).pathname.replace(/\\/$/, "");
-import(`${location.origin}${root}/regrade/static/questions/main.js`)
-    .then((tab) => tab.mount(element.querySelector(".rg-questions")));
-"""
 
 
 class _Filter(BaseModel):
@@ -155,6 +151,4 @@ API = {
 
 
 def build(site: Site, tab: gr.Tab) -> None:
-    gr.HTML(
-        html_template='<div class="rg-questions"></div>', js_on_load=_MOUNT, apply_default_css=False
-    )
+    scripted("questions/main.js", "rg-questions")

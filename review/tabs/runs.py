@@ -11,6 +11,7 @@ from core.errors import RegradeError
 from core.runs.progress import Beacon, Progress
 from core.runs.samples import PICTURES, SHAPES
 from core.runs.workflow import built_in_workflows, parse_assignments
+from review.live_page import scripted
 from review.markup import render
 from review.run_launcher import Launch
 from review.site import Site, Visit, handler
@@ -21,10 +22,6 @@ SMALL_MODEL = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
 MOST_SHOWN = 30
 _BUILT_IN, _UPLOAD, _PATH = "Built-in", "Upload", "On this machine"
 _OWNER_ONLY = "Only the owner, at this machine, can start or cancel a run. Use `regrade run` there."
-_MOUNT = (
-    "import(new URL('regrade/static/runs.js', document.baseURI).href)"
-    ".then((page) => page.mount(element));"
-)
 
 _launches: dict[tuple[Path, str], Launch] = {}
 """The latest launch of each name in each workspace, which knows why it ended."""
@@ -177,7 +174,7 @@ def build(site: Site, tab: gr.Tab) -> None:
                 form = _Form()
         with gr.Column(scale=5):
             refusal = gr.HTML(apply_default_css=False, visible=False)
-            gr.HTML('<div class="rg-runs"></div>', js_on_load=_MOUNT, apply_default_css=False)
+            scripted("runs.js", "rg-runs")
     if site.trusted:
         _wire(site, form, refusal)
 

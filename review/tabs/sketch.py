@@ -9,13 +9,8 @@ from typing import Any
 
 import gradio as gr
 
+from review.live_page import scripted
 from review.site import Site, Visit
-
-_MOUNT = """
-const root = new URL(window.gradio_config?.root ?? location.origin).pathname.replace(/\\/$/, "");
-import(`${location.origin}${root}/regrade/static/sketch/studio.js`)
-    .then((studio) => studio.mount(element.querySelector(".rg-studio")));
-"""
 
 
 def _late(name: str) -> Callable[[Visit, dict[str, Any]], Any]:
@@ -31,6 +26,4 @@ API = {
 
 
 def build(site: Site, tab: gr.Tab) -> None:
-    gr.HTML(
-        html_template='<div class="rg-studio"></div>', js_on_load=_MOUNT, apply_default_css=False
-    )
+    scripted("sketch/studio.js", "rg-studio")
