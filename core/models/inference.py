@@ -14,9 +14,10 @@ from core.models.decoding import Grammars, Reply
 from core.models.generate import GenerateLoop
 from core.models.network import Network, UnanswerableError
 from core.models.prefix import PrefixLoop, may_share_prefix
+from core.models.seq2seq import Seq2SeqLoop
 from core.records import Call
 
-PROVEN = ("idefics3", "llama")
+PROVEN = ("idefics3", "llama", "t5")
 """Architectures on which the tests hold the two paths equal. Others are probed once."""
 PROBE_TOLERANCE = {torch.float32: 0.001}
 HALF_PRECISION_TOLERANCE = 0.05
@@ -29,7 +30,7 @@ class Inference:
         self._stop = stop
         self._grammars = Grammars(network)
         self._slow = GenerateLoop(network)
-        self._quick = PrefixLoop(network)
+        self._quick = Seq2SeqLoop(network) if network.is_seq2seq else PrefixLoop(network)
         self._loops: dict[bool, GenerateLoop | PrefixLoop] = {}
         self._spellings = lru_cache(256)(self._spell)
 
@@ -48,12 +49,14 @@ class Inference:
         return [call.model_copy(update={"latency": share}) for call in calls]
 
     def loop(self, requests: Sequence[Request]) -> GenerateLoop | PrefixLoop:
-        """The cached path, if it holds for this model on such requests."""
+        """The quick path, if it holds for this model on such requests."""
         sample = max(requests, key=lambda request: len(request.images))
         pictured = bool(sample.images)
         if pictured not in self._loops:
-            proven = self._network.model.config.model_type in PROVEN
-            holds = may_share_prefix(self._network) and (proven or self._paths_agree(sample))
+            network = self._network
+            fits = not pictured if network.is_seq2seq else may_share_prefix(network)
+            proven = network.model.config.model_type in PROVEN
+            holds = fits and (proven or self._paths_agree(sample))
             self._loops[pictured] = self._quick if holds else self._slow
         return self._loops[pictured]
 
@@ -64,7 +67,7 @@ class Inference:
             (found_length, found), _ = self._quick.logprobs(request.images, rows)
         except RegradeError:
             raise
-        except Exception:  # An architecture may refuse the cached path in any way it likes.
+        except Exception:  # An architecture may refuse the quick path in any way it likes.
             return False
         distance = (expected.exp() - found.exp()).abs().sum().item() / 2
         tolerance = PROBE_TOLERANCE.get(self._network.model.dtype, HALF_PRECISION_TOLERANCE)

@@ -1,7 +1,7 @@
 """The quick path: pictures go through the model once, and prompts continue from there."""
 
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +9,13 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from core.models.batches import similar_lengths
 from core.models.decoding import Reply
 from core.models.network import Network, Tokens
 from core.records import Media
 
 KEPT_PREFIXES = 32
 KEPT_BYTES = 512 << 20
-BATCH_TOKENS = 8192
-"""Bounds rows × length, and so the memory of a batch's attention cache."""
-MOST_PADDING = 1.25
 LEAST_SAVED = 32
 """A pass of their own for shared tokens must save reading at least this many."""
 
@@ -70,7 +68,7 @@ class PrefixLoop:
             state = State.of(self._extend(state, [suffixes[0][:shared]], 1).cache)
         rests = [suffix[shared:] + stem for suffix, (_, stem) in zip(suffixes, rows, strict=True)]
         tables: dict[int, Any] = {}
-        for chunk in _chunks(rests, state.length):
+        for chunk in similar_lengths(rests, state.length):
             keep = max(len(rows[index][1]) for index in chunk) + 1
             logits = self._extend(state, [rests[index] for index in chunk], keep).logits
             for index, row in zip(chunk, logits, strict=True):
@@ -173,16 +171,3 @@ def _shared_length(suffixes: Sequence[Tokens]) -> int:
     most = min(map(len, suffixes)) - 1
     shared = next((at for at in range(most) if first[at] != last[at]), most)
     return shared if shared * (len(suffixes) - 1) >= LEAST_SAVED else 0
-
-
-def _chunks(rows: Sequence[Tokens], prefix: int) -> Iterator[list[int]]:
-    """Row numbers in groups of similar length."""
-    chunk: list[int] = []
-    for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
-        width = len(rows[index])
-        too_wide = chunk and width > len(rows[chunk[0]]) * MOST_PADDING + 2
-        if too_wide or (chunk and (len(chunk) + 1) * (prefix + width) > BATCH_TOKENS):
-            yield chunk
-            chunk = []
-        chunk.append(index)
-    yield chunk

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from core.errors import RegradeError
-from core.models import hub, inference
+from core.models import hub
 from core.models.base import Request
 from core.models.choices import Spellings
 from core.models.generate import GenerateLoop
@@ -15,6 +15,7 @@ from core.models.inference import Inference
 from core.models.network import load_network
 from core.models.prefix import PrefixLoop
 from core.models.registry import ModelSettings, conditions, open_model, public_spec
+from core.models.seq2seq import Seq2SeqLoop
 from tests.core.models.tiny import save_tiny
 
 YES_NO = ("yes", "no")
@@ -58,14 +59,14 @@ def ask(spec, media, *requests):
 def by_both_paths(network, requests, monkeypatch):
     engine = Inference(network, threading.Event())
     quick = engine.answer(requests)
-    assert isinstance(engine.loop(requests), PrefixLoop)
-    monkeypatch.setattr(inference, "may_share_prefix", lambda network: False)
+    assert isinstance(engine.loop(requests), Seq2SeqLoop if network.is_seq2seq else PrefixLoop)
+    monkeypatch.setattr(Inference, "loop", lambda self, requests: GenerateLoop(network))
     slow = Inference(network, threading.Event()).answer(requests)
     assert not any(call.error for call in (*quick, *slow))
     return zip(quick, slow, strict=True)
 
 
-@pytest.mark.parametrize("kind", ["idefics3", "llama", "gpt2"])
+@pytest.mark.parametrize("kind", ["idefics3", "llama", "gpt2", "t5"])
 @pytest.mark.parametrize("choices", [YES_NO, ("left of", "right of", "under")])
 def test_batched_scores_equal_those_of_generate(load, pictures, monkeypatch, kind, choices):
     images = tuple(pictures) if kind == "idefics3" else ()
@@ -105,7 +106,7 @@ def test_a_picture_goes_through_the_vision_tower_once(load, pictures):
 
 
 @pytest.mark.parametrize("kind", ["mistral", "t5"])
-def test_other_architectures_fall_back_to_generate(load, kind):
+def test_other_architectures_write_with_generate(load, kind):
     engine = Inference(load(kind), threading.Event())
     closed = Request(prompt="Red?", choices=YES_NO)
 
