@@ -69,8 +69,9 @@ class ModelJudge:
     ) -> tuple[float, Sequence[Passage]]:
         notes = "\n".join(passage.text for passage in passages)
         prompt = (
-            f"Notes on a video:\n{notes}\n\nQuestion: {without_anchor(stem)}\n"
-            f'Do the notes show that "{option}" is a right answer? Reply Yes or No.'
+            f"Notes on a video:\n{notes}\n\n"
+            "Answer Yes only if the notes say so, and No otherwise.\n"
+            f'Question: {without_anchor(stem)}\nIs the answer "{option}"?'
         )
         return await self._yes(prompt), passages
 
@@ -104,6 +105,13 @@ class ModelJudge:
             "Answer with the letter of the likeliest option."
         )
         return await self._shares(prompt, letters, "choice", options=options)
+
+    async def plausible(self, stem: str, option: str) -> float:
+        """The probability that the option could answer the stem, in some video or other."""
+        return await self._yes(
+            f"Question: {without_anchor(stem)}\nAnswer: {option}\n"
+            "Is this a plausible answer to the question? Reply Yes or No."
+        )
 
     async def _yes(self, prompt: str, images: tuple[Media, ...] = ()) -> float:
         return (await self._shares(prompt, ("Yes", "No"), "yes_no", images))[0]
@@ -161,3 +169,6 @@ class Panel:
     async def guess(self, stem: str, options: Sequence[str]) -> list[float]:
         guesses = [await guesser.guess(stem, options) for guesser in self.guessers]
         return [fmean(shares) for shares in zip(*guesses, strict=True)]
+
+    async def plausible(self, stem: str, option: str) -> float:
+        return fmean([await guesser.plausible(stem, option) for guesser in self.guessers])

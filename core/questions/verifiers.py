@@ -1,26 +1,20 @@
 """Checks on a question that need a judge. Each gives a finding, and the table behind it."""
 
-import asyncio
-import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from core.errors import RegradeError
 from core.gates import check_item, defect
+from core.questions.blind import BlindTrial, blind_trial
 from core.questions.claims import affirmative, asks_for_absence
 from core.questions.judges import Panel
 from core.questions.material import Material, key_index
 from core.questions.weighing import TRUE, Support, frame_support, missing_subject, text_support
 from core.records import LETTERS, Evidence, Finding, Item
-from core.shuffle import reorder_options
 from core.wording import time_anchor
 
 VERIFIERS = ("key_check", "multi_truth", "text_leak", "blind_answer")
 TITLE = "Verifiers"
-BLIND_ORDERS = 4
-BLIND_WINS = 0.75
-"""The share of orders that the key must win. Random guessing among four does so 5% of the time."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +89,7 @@ class _Trial:
         self.absence = asks_for_absence(item.question)
         self.stem = affirmative(item.question)
         self._readings: dict[str, list[Support]] = {}
-        self._blind: list[float] = []
+        self._blind: BlindTrial | None = None
 
     async def _read(self, scope: str) -> list[Support]:
         if scope not in self._readings:
@@ -174,22 +168,14 @@ class _Trial:
         return _failed(check, f"The cards alone give the key away: {source}", found.score, "leaked")
 
     async def blind_answer(self) -> Finding:
-        check, count = "blind_answer", len(self.item.options)
-        shares: list[list[float]] = [[] for _ in range(count)]
-        wins = 0
-        orders = _orders(count)
-        shown = (reorder_options(self.item, order).options for order in orders)
-        guesses = await asyncio.gather(*(self.panel.guess(self.item.question, o) for o in shown))
-        for order, guess in zip(orders, guesses, strict=True):
-            for place, share in zip(order, guess, strict=True):
-                shares[place].append(share)
-            wins += all(shares[self.key][-1] > shares[other][-1] for other in self.others)
-        self._blind = [fmean(values) for values in shares]
-        score = self._blind[self.key]
-        message = f"With no video, the key won in {wins} of {len(orders)} option orders."
-        if wins >= BLIND_WINS * len(orders) and score >= (count + 2) / (3 * count):
-            return _failed(check, message, score, "guessable")
-        return _passed(check, message, score)
+        check = "blind_answer"
+        blind = self._blind = await blind_trial(self.item, self.key, self.panel)
+        message = f"With no video, the key won in {blind.wins} of {blind.orders} option orders."
+        if blind.stands_out:
+            message += f" Less plausible than the key: {self._names(blind.implausible)}."
+        if blind.picked or blind.stands_out:
+            return _failed(check, message, blind.shares[self.key], "guessable")
+        return _passed(check, message, blind.shares[self.key])
 
     def table(self) -> Evidence:
         columns = {"anchored": "Anchored text", "frames": "Frames", "everything": "All text"}
@@ -203,18 +189,11 @@ class _Trial:
             [
                 f"{LETTERS[at]}. {option}" + " (key)" * (at == self.key),
                 *(f"{supports[at].score:.2f}" for supports in shown.values()),
-                f"{self._blind[at]:.2f}" if self._blind else "",
+                f"{self._blind.shares[at]:.2f}" if self._blind else "",
+                f"{self._blind.plausibility[at]:.2f}" if self._blind else "",
                 best[at].quote if best and best[at].score >= TRUE else "",
             ]
             for at, option in enumerate(self.item.options)
         ]
-        data = {"columns": ["Option", *shown, "Blind", "Shown in"], "rows": rows}
+        data = {"columns": ["Option", *shown, "Blind", "Plausible", "Shown in"], "rows": rows}
         return Evidence(kind="table", title=TITLE, data=data | {"judges": self.panel.name})
-
-
-def _orders(count: int) -> list[list[int]]:
-    """Each option takes each place equally often, so a liking for one letter wins nothing."""
-    forward = [[(place + turn) % count for place in range(count)] for turn in range(count)]
-    if count >= BLIND_ORDERS:
-        return forward
-    return [list(order) for order in itertools.permutations(range(count))]

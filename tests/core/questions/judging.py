@@ -49,9 +49,11 @@ def question(stem, *options, key="A", **provenance):
 
 
 def reply(prompt, frame=None):
-    """Reads notes literally, sees frame number `frame` truly, and always guesses A."""
+    """Reads notes literally, sees frame `frame` truly, rules nothing out, and guesses A."""
     if "Options:" in prompt:
         return "A"
+    if "plausible" in prompt:
+        return "Yes"
     if prompt.startswith("Is any"):
         return "Yes" if "any man " in prompt else "No"
     asked = re.search(r'"(.*)"', prompt.splitlines()[-1])

@@ -101,9 +101,26 @@ def test_a_frame_judges_weak_yes_counts_only_if_it_is_near_its_best(filmed):
     assert [score >= 0.5 for score in scores] == [True, True, False]
 
 
-def blind(judge, *options):
+def blind(pick, *options, absurd=()):
+    def judge(request):
+        if "plausible" in request.prompt:
+            return "No" if re.search("Answer: (.*)", request.prompt)[1] in absurd else "Yes"
+        return pick(request) if callable(pick) else pick
+
     item = question("What is it?", *options)
     return verdicts(item, judge=ScriptedModel(judge), checks=["blind_answer"])["blind_answer"]
+
+
+@pytest.mark.parametrize(
+    ("absurd", "status"),
+    [("xyz", "failed"), ("xz", "failed"), ("y", "passed"), ("w", "passed"), ("wxyz", "passed")],
+)
+def test_a_key_is_guessable_when_most_distractors_can_be_ruled_out(absurd, status):
+    finding = blind("A", *"wxyz", absurd=tuple(absurd))
+
+    assert finding.status == status
+    named = re.findall(r'"(.)"', finding.message)
+    assert named == (list(absurd) if status == "failed" else [])
 
 
 @pytest.mark.parametrize("options", [("wet", "x"), ("wet", "x", "y"), ("wet", "x", "y", "z", "w")])
