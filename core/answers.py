@@ -16,7 +16,7 @@ from core.reading.declarations import (
     run_on,
     visible,
 )
-from core.reading.numbers import Numbers, same_number
+from core.reading.numbers import Numbers, bare_quantity, same_number
 from core.reading.quantities import decimal_text
 from core.reading.text import REVISION, Found, cannot_tell, clean
 from core.reading.yes_no import WORDS, YesNo
@@ -31,6 +31,7 @@ _SHORT = re.compile(
 )
 _LABELLED = re.compile(r"\s*+(\(?([A-Z])[.):] ++([^\n]{1,300}?))\.?\s*+")
 _KEY_SEPARATOR = re.compile(r"\s*[|,;/、，]\s*|\s+(?:or\s+|and\s+)?")
+_FORMULA = re.compile(r"[√π½¼¾⅓⅔]|sqrt|根号|\\(?:pi|[dtc]?frac)")
 _PUNCTUATION = re.compile(r"(?<!\d)[.,:/]|[.,:/](?!\d)|-(?!\d)|[!?;\"'`*()\[\]。、“”‘’]")
 
 
@@ -102,7 +103,7 @@ def is_correct(answer: str | None, keys: Sequence[str], kind: Kind) -> bool:
         return True
     if kind == "number":
         return any(same_number(answer, key) for key in keys)
-    return kind == "text" and _plain(answer) in map(_plain, keys)
+    return kind == "text" and any(_same_text(answer, key) for key in keys)
 
 
 def score_response(item: Item, run: str, response: str | None, /, **fields: Any) -> Attempt:
@@ -272,6 +273,22 @@ def _key(text: str, kind: Kind) -> str | None:
         word = clean(text).lower().strip(" .。!")
         return WORDS.get(word) or {"1": "yes", "0": "no", "1.0": "yes", "0.0": "no"}.get(word)
     return read_answer(text, kind).answer
+
+
+def _same_text(answer: str, key: str) -> bool:
+    """A key such as 2√5 makes a text question, but has a value however it is spelt."""
+    if _plain(answer) == _plain(key):
+        return True
+    if not _FORMULA.search(key):
+        return False
+    given, wanted = _value(answer.rpartition("=")[2]), _value(key)
+    return given is not None and wanted is not None and same_number(given, wanted)
+
+
+def _value(text: str) -> str | None:
+    """Of a number with nothing after it: what looks like a unit may be a variable, as in 2πr."""
+    value, unit = bare_quantity(clean(text).lower().strip(" .。")) or (None, "")
+    return None if unit else value
 
 
 def _plain(text: str) -> str:
