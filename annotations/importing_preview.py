@@ -40,6 +40,8 @@ class Upload:
     tables: tuple[Path, ...]
     name: str
     has_media: bool
+    questions: Path | None = None
+    """The dataset, for results that hold only ids."""
 
     def tidy(self, message: str) -> str:
         """A message without the server's folders."""
@@ -47,7 +49,7 @@ class Upload:
 
 
 @contextlib.contextmanager
-def gathered(files: Sequence[Path]) -> Iterator[Upload]:
+def gathered(files: Sequence[Path], questions: Path | None = None) -> Iterator[Upload]:
     with tempfile.TemporaryDirectory(prefix="regrade-upload-") as scratch:
         name = default_name(
             next((file for file in files if not is_media_name(file.name)), files[0])
@@ -61,7 +63,8 @@ def gathered(files: Sequence[Path]) -> Iterator[Upload]:
             path = tables[0] if len(tables) == 1 else root
             if len(files) > 1 and path.parent == root:
                 name = default_name(path)
-            yield Upload(root, path, tuple(tables), name, len(others) < len(found))
+            dataset = _place(questions, root) if questions else None
+            yield Upload(root, path, tuple(tables), name, len(others) < len(found), dataset)
         except RegradeError as error:
             message = Upload(root, root, (), name, False).tidy(str(error))
             for file in files:
@@ -75,13 +78,19 @@ def _lay_out(files: Sequence[Path], root: Path) -> None:
         if not is_media_name(file.name) and container_of(file, TableOptions()) == "zip":
             with Archive(file) as archive:
                 archive.unpack(root)
-        elif (root / file.name).exists():
-            raise RegradeError(f"Two files are named {file.name}. Rename one, or drop a zip.")
         else:
-            try:
-                (root / file.name).hardlink_to(file)
-            except OSError:
-                shutil.copyfile(file, root / file.name)
+            _place(file, root)
+
+
+def _place(file: Path, root: Path) -> Path:
+    placed = root / file.name
+    if placed.exists():
+        raise RegradeError(f"Two files are named {file.name}. Rename one, or drop a zip.")
+    try:
+        placed.hardlink_to(file)
+    except OSError:
+        shutil.copyfile(file, placed)
+    return placed
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -33,6 +34,7 @@ _FIELDS = {
     "image": "Pictures",
 }
 _SEVERAL = ("options", "response", "image")
+_UNCLEAR_FLAGS = ("questions", "key-base", "duplicates", "sheet", "encoding", "skip", "replace")
 _NONE = ("(none)", "")
 _EXPORTS: dict[What, str] = {"labels": "labels", "dataset": "corrected dataset", "errata": "errata"}
 _SAVE = (
@@ -51,6 +53,11 @@ class _Form:
         self.run = gr.Textbox("", label="Run name (--run)", elem_id="rg-import-run")
         self.button = gr.Button("Import", variant="primary", interactive=False, elem_id="rg-import")
         with gr.Accordion("Settings for an unclear file", open=False) as self.unclear:
+            self.questions = gr.File(
+                label="Questions for bare ids (--questions)",
+                height=110,
+                elem_id="rg-drop-questions",
+            )
             self.key_base = gr.Radio(
                 [("Find out", ""), ("From 0", "0"), ("From 1", "1"), ("Option text", "text")],
                 value="",
@@ -97,7 +104,12 @@ class _Form:
     @property
     def inputs(self) -> set[Any]:
         texts = (self.run, self.sheet, self.encoding)
-        return {self.files, self.layout, *texts, *self.settings, *self.columns.values()}
+        files = (self.files, self.questions)
+        return {*files, self.layout, *texts, *self.settings, *self.columns.values()}
+
+    def upload(self, values: Values) -> AbstractContextManager[Upload]:
+        questions = Path(values[self.questions]) if values[self.questions] else None
+        return gathered([Path(file) for file in values[self.files]], questions)
 
     def options(self, values: Values, upload: Upload, warnings: list[str]) -> ImportOptions:
         layout: Layout = values[self.layout]
@@ -109,6 +121,7 @@ class _Form:
                 for field, columns in chosen.items()
                 if layout.header and columns != layout.found.get(field, ())
             },
+            questions=upload.questions,
             key_base=values[self.key_base] or None,
             sheet=values[self.sheet].strip() or None,
             encoding=values[self.encoding].strip() or None,
@@ -149,7 +162,7 @@ def _merge_labels(visit: Visit, upload: Upload, options: LabelOptions, kind: str
 
 def _import(visit: Visit, form: _Form, values: Values) -> str:
     warnings: list[str] = []
-    with gathered([Path(file) for file in values[form.files]]) as upload:
+    with form.upload(values) as upload:
         options = form.options(values, upload, warnings)
         if (kind := kind_of(upload, options)) != "results":
             as_labels = LabelOptions(
@@ -190,7 +203,7 @@ def build(site: Site, tab: gr.Tab) -> None:
             return updates
         warnings: list[str] = []
         try:
-            with gathered([Path(file) for file in values[form.files]]) as upload:
+            with form.upload(values) as upload:
                 options = form.options(values, upload, warnings)
                 if is_new:
                     layout = layout_of(upload, replace(options, warn=lambda message: None))
@@ -208,7 +221,7 @@ def build(site: Site, tab: gr.Tab) -> None:
         updates: Values = {page: _page(error=str(error))}
         if "--map" in str(error):
             updates[form.accordion] = gr.update(visible=True, open=True)
-        if any(f"--{flag}" in str(error) for flag in ("key", "dup", "sheet", "enc", "skip", "rep")):
+        if any(f"--{flag}" in str(error) for flag in _UNCLEAR_FLAGS):
             updates[form.unclear] = gr.update(open=True)
         return updates
 
@@ -238,7 +251,8 @@ def build(site: Site, tab: gr.Tab) -> None:
         "show_progress": "minimal",
     }
     texts = [trigger for box in (form.sheet, form.encoding) for trigger in (box.submit, box.blur)]
-    gr.on([form.files.change, *texts], opened, trigger_mode="always_last", **event)
+    dropped = [form.files.change, form.questions.change]
+    gr.on([*dropped, *texts], opened, trigger_mode="always_last", **event)
     controls = [*form.settings, *form.columns.values()]
     gr.on([control.input for control in controls], adjusted, trigger_mode="always_last", **event)
     form.button.click(confirmed, **event)

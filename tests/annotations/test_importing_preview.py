@@ -30,3 +30,22 @@ def test_an_upload_cannot_reach_beyond_itself_and_its_message_names_no_server_fo
     upload = zipped(tmp_path / "a.zip", {"in/a.jsonl": jsonl_text([row(image="../../x.png")])})
     with pytest.raises(RegradeError, match=r"^in/a.jsonl, line 1: .* outside the upload"):
         look(upload)
+
+
+def joined(tmp_path, question, *names):
+    results = [write(tmp_path / name, [{"id": question["id"], "response": "A"}]) for name in names]
+    with gathered(results, write(tmp_path / "set.jsonl", [question])) as upload:
+        options = ImportOptions(run=upload.name, root=upload.root, questions=upload.questions)
+        return preview(upload, options)
+
+
+def test_a_dropped_dataset_is_not_taken_for_one_more_run(tmp_path):
+    seen = joined(tmp_path, row(), "a.jsonl", "b.jsonl")
+    assert list(seen.report.runs) == ["a/a", "a/b"]
+
+
+def test_a_dropped_dataset_cannot_reach_beyond_the_upload(tmp_path):
+    secret = write(tmp_path / "secret.png", png())
+    assert not joined(tmp_path, row(image=str(secret)), "a.jsonl").cases[0].item.media
+    with pytest.raises(RegradeError, match=r"^set.jsonl, line 1: .* outside the upload"):
+        joined(tmp_path, row(image=f"../../../..{secret}"), "a.jsonl")

@@ -42,3 +42,21 @@ def test_a_dropped_file_is_mapped_imported_labelled_and_exported(serve, page, tm
         page.get_by_role("button", name="Download errata").click()
     with download.value.path().open(newline="") as file:
         assert [(row["id"], row["action"]) for row in csv.DictReader(file)] == [("q1", "drop")]
+
+
+def test_results_that_hold_only_ids_are_joined_to_a_dropped_dataset(serve, page, tmp_path):
+    results = write(tmp_path / "mine.csv", csv_text([["id", "response"], ["q1", "B"]]))
+    rows = [["id", "question", "A", "B", "answer"], ["q1", "Which side?", "x", "y", "B"]]
+    page.goto(serve().url)
+    page.get_by_role("tab", name="Import").click()
+    page.set_input_files("#rg-drop input[type=file]", results)
+    expect(page.locator(".rg-import [role=alert] p")).to_contain_text("--questions")
+    expect(page.locator("#rg-drop-questions")).to_be_visible()
+
+    dataset = write(tmp_path / "set.csv", csv_text(rows))
+    page.set_input_files("#rg-drop-questions input[type=file]", dataset)
+    expect(page.locator(".rg-import-cases")).to_contain_text("Which side?")
+    page.click("#rg-import")
+
+    expect(page.get_by_role("link", name="Start reviewing")).to_be_visible()
+    expect(page.locator(".rg-import .rg-stats")).to_contain_text("100.0%")
