@@ -63,6 +63,7 @@ def import_command(
 
     from annotations.importing import import_results
     from annotations.label_files import LabelOptions
+    from core.readers.attachments import MISSING_MEDIA
     from core.readers.columns import RESULT_NAMES, parse_mapping
     from core.readers.formats import holds_labels
     from core.readers.results import ImportOptions
@@ -92,7 +93,7 @@ def import_command(
     summary = report.summary()
     for fault in summary["faults"]:
         warn(f"Flagged {fault['id']}: {fault['message']}")
-    if missing := summary["checks"].get("missing_media"):
+    if missing := summary["checks"].get(MISSING_MEDIA):
         warn(f"Questions whose picture or video is missing: {missing:,}. Use --media FOLDER.")
     if unscored := sum(run["unscored"] for run in summary["runs"]):
         warn(f"Answers to questions without a key, which count in no accuracy: {unscored:,}.")
