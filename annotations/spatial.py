@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from annotations.board import CORRECT, FAILED, UNSUPPORTED, attempted
 from annotations.study import Study
 from core.errors import RegradeError
-from core.records import Run
+from core.records import Run, arm_of, experiment_of
 from core.spatial.diagnosis import PROMPTS, Diagnosis, diagnose
 from core.spatial.scores import Reply
 from core.spatial.tasks import ALL_TASKS
@@ -57,7 +57,7 @@ def spatial_experiments(study: Study) -> dict[str, Experiment]:
         rows = study.workspace.query(_TASKS_BY_RUN, list(ALL_TASKS))
         found: dict[str, list[tuple[Run, bool]]] = defaultdict(list)
         for name, has_tasks, has_balanced in rows:
-            experiment, _, arm = name.rpartition("/")
+            experiment, arm = experiment_of(name), arm_of(name)
             if name in study.runs and (has_tasks or arm in PROMPTS):
                 loose = LOOSE_RUNS if arm in PROMPTS else name
                 found[experiment or loose].append((study.runs[name], has_balanced))
@@ -130,7 +130,7 @@ def _replies(study: Study, runs: Sequence[Run]) -> tuple[list[Reply], set[str]]:
                         cluster=board.cluster[row],
                         task=task if task in ALL_TASKS else UNNAMED_TASK,
                         group="" if group in ALL_TASKS else group,
-                        prompt=run.name.rpartition("/")[2],
+                        prompt=arm_of(run.name),
                         answer=board.answer[row] if board.said[row] else None,
                         failed=bool(board.raw[row] == FAILED),
                         dataset=dataset,

@@ -146,6 +146,15 @@ class Run(BaseModel, frozen=True, extra="forbid"):
     """Writing a run with a higher generation retires the attempts of the lower ones."""
 
 
+def experiment_of(run: str) -> str:
+    """The experiment in a run's name; empty if it has none."""
+    return run.rpartition("/")[0]
+
+
+def arm_of(run: str) -> str:
+    return run.rpartition("/")[2]
+
+
 class Call(BaseModel, frozen=True, extra="forbid"):
     """One request to a model, and what came back."""
 

@@ -11,6 +11,7 @@ from annotations.compare import compare
 from annotations.compare_records import Comparison
 from annotations.metrics import Metrics, run_metrics
 from annotations.study import Study
+from core.records import experiment_of
 from core.spatial.scores import bias
 
 SAME_QUESTIONS = 0.8
@@ -78,7 +79,7 @@ def _leaderboard(study: Study, names: Sequence[str], control: str | None) -> Lea
     base = control if control and control in names else names[int(np.argmin(raw))]
     others = [one.metrics.run for one in standings if one.metrics.run != base]
     comparisons = compare(study, base, [name for name in others if _overlap(study, base, name)])
-    folders = {name.rpartition("/")[0] for name in names}
+    folders = {experiment_of(name) for name in names}
     folder = folders.pop() if len(folders) == 1 and len(names) > 1 else ""
     return Leaderboard(
         title=folder

@@ -17,6 +17,7 @@ from annotations.metrics import progress
 from annotations.queue import Queue, Ticket, locate, set_overlap
 from annotations.study import Study
 from core.errors import RegradeError
+from core.records import experiment_of
 from review.desk.intake import take_labels
 from review.desk.payloads import case_payload, case_payloads, standing
 from review.desk.suspects import SuspectQueue
@@ -169,8 +170,8 @@ def queue_names(study: Study) -> dict[str, int]:
     """Each run, with 0, and each experiment of several runs, with their number."""
     names: dict[str, int] = {}
     for name in study.runs:
-        experiment, slash, _ = name.rpartition("/")
-        if slash and experiment not in study.runs:
+        experiment = experiment_of(name)
+        if experiment and experiment not in study.runs:
             names[experiment] = names.get(experiment, 0) + 1
         names[name] = 0
     return names

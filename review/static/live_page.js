@@ -20,8 +20,12 @@ function save({ name, text }) {
   setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
 }
 
+const choices = new Map();
+
+/** Sets what a page shows when its tab is next opened, even if it is not mounted yet. */
+export const choose = (view, choice) => choices.set(view, choice);
+
 export function mount(page, view) {
-  let choice = {};
   let latest = 0;
   let typing;
 
@@ -41,7 +45,7 @@ export function mount(page, view) {
     const turn = ++latest;
     page.ariaBusy = "true";
     try {
-      const html = await call(view, choice, { timeout: TIMEOUT_MS });
+      const html = await call(view, choices.get(view) ?? {}, { timeout: TIMEOUT_MS });
       if (turn === latest) paint(html);
     } catch (error) {
       page.querySelector(":scope > [role=alert]")?.remove();
@@ -81,7 +85,7 @@ export function mount(page, view) {
     event.preventDefault();
     const fields = Object.fromEntries(new FormData(event.target, event.submitter));
     if (event.target.dataset.call) return send(event.target, event.submitter, fields);
-    choice = fields;
+    choose(view, fields);
     load();
   });
 

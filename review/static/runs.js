@@ -1,6 +1,7 @@
 /** The Runs tab's list: asks the server again for as long as the tab is in view. */
 import { Refusal, call } from "./api.js";
 import { h } from "./dom.js";
+import { choose } from "./live_page.js";
 
 const LIVE_MS = 700;
 const IDLE_MS = 1500;
@@ -56,7 +57,8 @@ export function mount(page) {
     addEventListener(end, () => setTimeout(() => (pressed = false)));
   }
   page.addEventListener("click", ({ target }) => {
-    const name = target.dataset?.cancel;
+    const { cancel: name, compare: experiment } = target.dataset ?? {};
+    if (experiment !== undefined) choose("compare/view", { experiment });
     if (name === undefined) return;
     cancelling.add(name);
     markCancelling();

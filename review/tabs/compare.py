@@ -9,6 +9,7 @@ from annotations.compare import compare, differences
 from annotations.compare_tables import arm_rows, gain_rows
 from annotations.study import Study
 from core.errors import RegradeError
+from core.records import experiment_of
 from review.live_page import live_page
 from review.markup import render
 from review.report import build_report
@@ -19,6 +20,8 @@ PAGE = 8
 
 
 class Choice(BaseModel, frozen=True):
+    experiment: str = ""
+    """Where to look first for a control, if none is named."""
     control: str = ""
     treated: str = ""
     change: str = ""
@@ -34,12 +37,14 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     study, choice = visit.study, Choice.model_validate(body)
     with study.lock:
         runs = list(study.runs)
-        control = choice.control if choice.control in runs else _first_control(study)
+        control = choice.control
+        if control not in runs:
+            control = _first_control(study, choice.experiment)
         partners = _partners(study, control)
         if not partners:
             return render("compare.html", runs=runs, control=control, partners=[])
         treated = choice.treated if choice.treated in partners else partners[0]
-        family = [name for name in partners if _experiment(name) == _experiment(control) != ""]
+        family = [name for name in partners if experiment_of(name) == experiment_of(control) != ""]
         comparisons = compare(study, control, family if treated in family else [treated])
         [found] = (one for one in comparisons if one.treated.run == treated)
         changed = differences(study, control, treated)
@@ -59,7 +64,7 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         partners=partners,
         found=found,
         comparisons=comparisons,
-        prefix=f"{_experiment(control)}/" if treated in family else "",
+        prefix=f"{experiment_of(control)}/" if treated in family else "",
         gain_rows=gain_rows(found),
         arm_rows=arm_rows(found),
         counts={"": len(changed)} | {kind: len(rows) for kind, rows in kinds.items()},
@@ -76,14 +81,12 @@ def report(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
     return {"name": "regrade-report.html", "text": build_report(visit.study).html}
 
 
-def _experiment(run: str) -> str:
-    return run.rpartition("/")[0]
-
-
-def _first_control(study: Study) -> str:
+def _first_control(study: Study, experiment: str) -> str:
     """An experiment's control if there is one, else a run that can be compared with another."""
     stated = (run.details.get("control") for run in study.runs.values())
-    names = dict.fromkeys([*(name for name in stated if name in study.runs), *study.runs])
+    names = list(dict.fromkeys([*(name for name in stated if name in study.runs), *study.runs]))
+    if experiment:
+        names.sort(key=lambda name: experiment_of(name) != experiment)
     return next((name for name in names if _partners(study, name)), next(iter(names), ""))
 
 
@@ -98,7 +101,7 @@ def _partners(study: Study, control: str) -> list[str]:
         control,
     )
     names = (name for (name,) in rows)
-    return sorted(names, key=lambda name: (_experiment(name) != _experiment(control), name))
+    return sorted(names, key=lambda name: (experiment_of(name) != experiment_of(control), name))
 
 
 API = {"compare/view": view, "compare/report": report}

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from annotations.guidelines import guidelines
 from annotations.metrics import Score
+from core.records import Run, experiment_of
 
 pytestmark = pytest.mark.browser
 
@@ -53,3 +54,19 @@ def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, pag
 
     cases.get_by_text("Open").first.click()
     expect(page.locator("[data-case-id=q0]")).to_be_visible()
+
+
+def test_compare_on_an_experiments_card_opens_that_experiment(study, serve, page):
+    for name in ("e/plain", "e/sketch", "it's/plain", "it's/sketch"):
+        study.add_run(name, q0="A", q1="B")
+        counts = {"eligible": 2, "repeats": 1, "unsupported": 0, "warnings": []}
+        details = counts | {"experiment": experiment_of(name), "split": None}
+        study.workspace.write_whole([Run(name=name, workflow_hash="h", details=details)])
+    page.goto(serve().url)
+    page.wait_for_selector("[data-case-id]")
+
+    for name in ("it's", "e"):
+        page.click("#tab-runs-button")
+        page.locator(f'[data-experiment="{name}"]').get_by_role("button", name="Compare").click()
+        expect(page.locator("#compare-control")).to_have_value(f"{name}/plain")
+        expect(page.locator("#compare-treated")).to_have_value(f"{name}/sketch")
