@@ -28,6 +28,9 @@ _SYNONYM = 0.65
 _NEAREST = 7
 _THINGS = ("objects", "scenery", "surfaces", "places")
 _SUBJECT = "What is the main subject of this picture?"
+_MOST_SUBJECTS = 4
+_CROWDS = ("people", "men", "women", "children")
+"""The stems speak of one subject."""
 _NO_ANSWER = re.compile(
     r"no|yes|not? .*|nothing|none|unknown|unanswerable|image|picture|photo|painting|cartoon"
     r"|animation|movie|scene|scenery|landscape|nature|background|text|title|logo"
@@ -35,6 +38,7 @@ _NO_ANSWER = re.compile(
 _PLURALS = {"man": "men", "woman": "women", "person": "people", "child": "children"}
 _PLURALS |= {"shelf": "shelves", "leaf": "leaves", "knife": "knives"}
 _PLURALS |= {noun: noun for noun in ("fish", "people", "smoke", "grass", "sand", "snow", "mud")}
+_PLURALS |= {noun: noun for noun in ("sky", "sun", "moon", "fire", "water", "ice", "gravel")}
 _OPTION_FAULTS = frozenset(("multi_truth", "blind_answer", "duplicate_options"))
 """The checks that other distractors can satisfy. Any other calls for a new question."""
 
@@ -124,14 +128,19 @@ class TemplateWriter:
         return fallback
 
     async def _subjects(self, node: Node) -> list[str]:
-        """What the model takes for the frame's subject, then the known things in its card."""
+        """What the model takes for the frame's subject, then the known things in its card.
+
+        Of a film's frame a small model often says only "Scene", while the card names who is in it.
+        """
         lists = vocabulary()
-        known = (w for w in lists["objects"] + lists["scenery"] if not _NO_ANSWER.fullmatch(w))
-        things = {tuple(terms(word)): word for word in known}
-        carded = [things[term,] for term in terms(node.card.summary) if (term,) in things]
-        seen = await self._see(node, _SUBJECT)
-        named = dict.fromkeys([seen, *carded] if seen else carded)
-        return [name for name in named if name not in lists["backdrops"]] or [""]
+        known = lists["actors"] + lists["objects"] + lists["scenery"]
+        things = {tuple(terms(word)): word for word in known if not _NO_ANSWER.fullmatch(word)}
+        card = terms(f"{node.card.summary} {node.card.spatial_layout}")
+        named = [things[term,] for term in card if (term,) in things]
+        if seen := await self._see(node, _SUBJECT):
+            named.insert(0, things.get(tuple(terms(seen)), seen))
+        unfit = {*lists["backdrops"], *_CROWDS}
+        return [name for name in dict.fromkeys(named) if name not in unfit][:_MOST_SUBJECTS] or [""]
 
     async def _see(self, node: Node, question: str) -> str | None:
         """The model's short answer without article or stop; None if it names nothing."""

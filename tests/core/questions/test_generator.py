@@ -99,3 +99,16 @@ def test_a_key_that_its_card_names_is_not_the_only_such_option(tree):
     draft = asyncio.run(TemplateWriter(seer, None).draft(slot, []))
     assert draft.key == "Rope"
     assert "Cup" in draft.distractors
+
+
+@pytest.mark.parametrize(
+    ("seen", "subject"), [("Scene.", "man"), ("People.", "man"), ("Birds.", "bird")]
+)
+def test_the_subject_is_one_thing_from_the_frame_or_else_its_card(tree, seen, subject):
+    card = Card(summary="People in a film.", spatial_layout="A man is on the left.")
+    nodes = {name: node.model_copy(update={"card": card}) for name, node in tree.nodes.items()}
+    seer = ScriptedModel({"subject": seen, "doing": "waving", "": "nothing"})
+    carded = tree.model_copy(update={"nodes": nodes})
+    [slot] = slots(carded, all_tasks()["action_recognition"], 1, seed=0)
+    draft = asyncio.run(TemplateWriter(seer, None).draft(slot, []))
+    assert draft.question.endswith(f"what is the {subject} doing?")
