@@ -12,9 +12,10 @@ from core.models.registry import DEFAULT_SETTINGS, ModelSettings
 from core.questions.generator import Examiner, Generator
 from core.questions.panels import DEFAULT_WRITER, Models
 from core.questions.tasks import Slot, named_tasks, slots
+from core.questions.templates import TemplateWriter
 from core.questions.tree import Trees
 from core.questions.video_item import video_id_of
-from core.questions.writers import ModelWriter, TemplateWriter, Writer
+from core.questions.writers import ModelWriter, Writer
 from core.records import Item
 
 Style = Literal["auto", "templates", "written"]

@@ -6,8 +6,9 @@ from core.media import MediaStore
 from core.questions.generator import Examiner, Generator
 from core.questions.material import key_index
 from core.questions.tasks import all_tasks, slots
+from core.questions.templates import TemplateWriter
 from core.questions.tree import Card
-from core.questions.writers import ModelWriter, TemplateWriter
+from core.questions.writers import ModelWriter
 from core.wording import time_anchor
 from tests.core.questions.judging import model, panel, yard
 from tests.scripted import ScriptedModel
@@ -105,10 +106,26 @@ def test_a_key_that_its_card_names_is_not_the_only_such_option(tree):
     ("seen", "subject"), [("Scene.", "man"), ("People.", "man"), ("Birds.", "bird")]
 )
 def test_the_subject_is_one_thing_from_the_frame_or_else_its_card(tree, seen, subject):
-    card = Card(summary="People in a film.", spatial_layout="A man is on the left.")
+    card = Card(summary="People in an animated film.", spatial_layout="A man is on the left.")
     nodes = {name: node.model_copy(update={"card": card}) for name, node in tree.nodes.items()}
     seer = ScriptedModel({"subject": seen, "doing": "waving", "": "nothing"})
     carded = tree.model_copy(update={"nodes": nodes})
     [slot] = slots(carded, all_tasks()["action_recognition"], 1, seed=0)
     draft = asyncio.run(TemplateWriter(seer, None).draft(slot, []))
     assert draft.question.endswith(f"what is the {subject} doing?")
+
+
+def drafted(tree, task, replies):
+    [slot] = slots(tree, all_tasks()[task], 1, seed=0)
+    seer = ScriptedModel({"subject": "man", **replies, "": "nothing"})
+    return asyncio.run(TemplateWriter(seer, None).draft(slot, []))
+
+
+@pytest.mark.parametrize("cue", ["holding", "looking"])
+def test_a_key_that_no_card_names_is_preferred(tree, cue):
+    replies = {"holding": "ladder", "looking": "ladder", cue: "kite"}
+    assert drafted(tree, "action_recognition", replies).key == "Kite"
+
+
+def test_what_stays_the_same_is_not_asked_about_as_a_change(tree):
+    assert drafted(tree, "action_reasoning", {"feel": "sad", "doing": "waving"}) is None
