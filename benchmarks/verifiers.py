@@ -26,6 +26,7 @@ from tqdm import tqdm
 
 from benchmarks import DATASETS
 from core.media import MediaStore
+from core.questions.judges import Panel
 from core.questions.leak import LeakGate
 from core.questions.material import Material, Passage
 from core.questions.panels import Models
@@ -92,31 +93,39 @@ def load_cases(datasets: Path, part: str, limit: int | None) -> list[Case]:
     return [case for row in chosen for case in planted(row, described, spoken)]
 
 
-async def measure(cases: Sequence[Case], judges: Sequence[str], cache: Path) -> list[list[str]]:
+async def flagged(
+    cases: Sequence[Case], panel: Panel, checks: Sequence[str]
+) -> dict[tuple[str, bool], list[bool]]:
+    """Whether each case failed, by check and by whether its fault was planted."""
     flags: dict[tuple[str, bool], list[bool]] = defaultdict(list)
+    for case in tqdm(cases, disable=None):
+        due = [check for check in checks if case.caught_by in (None, check)]
+        verifiers = [check for check in due if check in VERIFIERS]
+        findings = list((await verify(case.item, case.material, panel, verifiers)).findings)
+        if "verbatim_leak" in due:
+            # A sound question is worded afresh, so its own description is a fair test too.
+            findings.append(LeakGate(case.material.everything).check(case.item))
+        for finding in findings:
+            if finding.status not in ("passed", "failed"):
+                raise SystemExit(f"{finding.check} did not run: {finding.message}")
+            flags[finding.check, bool(case.caught_by)].append(finding.status == "failed")
+    return flags
+
+
+async def measure(cases: Sequence[Case], judges: Sequence[str], cache: Path) -> list[list[str]]:
     async with Models(MediaStore(cache), cache) as models:
-        panel = models.panel(judges)
-        for case in tqdm(cases, disable=None):
-            checks = [check for check in VERIFIERS if case.caught_by in (None, check)]
-            findings = list((await verify(case.item, case.material, panel, checks)).findings)
-            if case.caught_by in (None, "verbatim_leak"):
-                # A sound question is worded afresh, so its own description is a fair test too.
-                findings.append(LeakGate(case.material.everything).check(case.item))
-            for finding in findings:
-                if finding.status not in ("passed", "failed"):
-                    raise SystemExit(f"{finding.check} did not run: {finding.message}")
-                flags[finding.check, bool(case.caught_by)].append(finding.status == "failed")
+        flags = await flagged(cases, models.panel(judges), tuple(FAULTS))
     alarms = [any(row) for row in zip(*(flags[check, False] for check in FAULTS), strict=True)]
     return [
         *(
-            [check, fault, _rate(flags[check, True]), _rate(flags[check, False])]
+            [check, fault, rate(flags[check, True]), rate(flags[check, False])]
             for check, fault in FAULTS.items()
         ),
-        ["any", "", "", _rate(alarms)],
+        ["any", "", "", rate(alarms)],
     ]
 
 
-def _rate(flags: Sequence[bool]) -> str:
+def rate(flags: Sequence[bool]) -> str:
     low, high = wilson(sum(flags), len(flags))
     return f"{sum(flags)}/{len(flags)} = {sum(flags) / len(flags):.0%} ({low:.0%} to {high:.0%})"
 

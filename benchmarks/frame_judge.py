@@ -1,0 +1,92 @@
+"""The frame judge's recall and false alarms: `python -m benchmarks.frame_judge`.
+
+Each true caption of the VSR sample (Liu, Emerson and Collier) becomes a question on its photo: "The
+cat is in the suitcase" asks what is in the suitcase. Distractors are things like the key that have
+no COCO box (Lin et al.) in that photo. There is no text, so only the frame judge decides.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from benchmarks import DATASETS
+from benchmarks.verifiers import Case, flagged, rate
+from core.media import MediaStore
+from core.questions.embedding import Embed, Embedder
+from core.questions.material import Frame, Material
+from core.questions.panels import Models
+from core.records import Item
+
+FAULTS = {"key_check": "wrong key", "multi_truth": "second true option"}
+_CAPTION = re.compile(r"The (?P<subject>.+?) is (?P<relation>.+) the (?P<object>.+)\.")
+_NEAREST = 7
+
+
+def _rows(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def load_cases(vsr: Path, media: MediaStore, embed: Embed) -> Iterator[Case]:
+    boxed = {r["image"]: {o["category"] for o in r["objects"]} for r in _rows(vsr / "boxes.jsonl")}
+    things = sorted(set().union(*boxed.values()))
+    vectors = dict(zip(things, embed(things), strict=True))
+    for row in _rows(vsr / "sample.jsonl"):
+        if not row["label"] or not (parts := _CAPTION.fullmatch(row["caption"])):
+            continue
+        key, other = parts["subject"], parts["object"]
+        absent = [thing for thing in things if thing not in {*boxed[row["image"]], key, other}]
+        [vector] = embed([key])
+        unlikeness = {thing: -float(vectors[thing] @ vector) for thing in absent}
+        absent.sort(key=unlikeness.__getitem__)
+        wrong = random.Random(row["caption"]).sample(absent[:_NEAREST], 3)
+        stem = f"What is {parts['relation']} the {other}?"
+        frame = Frame("the photo", media.add_file(vsr / "images" / row["image"]))
+        forms = {
+            None: (stem, [key, *wrong]),
+            "key_check": (stem, [*wrong, key]),
+            "multi_truth": ("What is in view?", [key, other, *wrong[:2]]),
+        }
+        for check, (question, options) in forms.items():
+            item = Item(
+                id=row["image"],
+                question=question,
+                kind="choice",
+                options=tuple(option.capitalize() for option in options),
+                keys={"dataset": ("A",)},
+            )
+            yield Case(item, Material(frames=(frame,)), check)
+
+
+async def measure(datasets: Path, judge: str | None, cache: Path) -> list[list[str]]:
+    media = MediaStore(cache)
+    cases = list(load_cases(datasets / "vsr", media, Embedder(cache)))
+    async with Models(media, cache) as models:
+        flags = await flagged(cases, models.panel(frame_judge=judge), tuple(FAULTS))
+    return [
+        [check, fault, rate(flags[check, True]), rate(flags[check, False])]
+        for check, fault in FAULTS.items()
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="The frame judge against planted faults.")
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
+    parser.add_argument("--frame-judge", help="a vision model's spec")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the judge's scores")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = options.cache or Path(scratch)
+        rows = asyncio.run(measure(options.datasets, options.frame_judge, cache))
+    print(tabulate(rows, ("check", "planted fault", "recall (95% interval)", "false alarms")))
+
+
+if __name__ == "__main__":
+    main()
