@@ -91,7 +91,7 @@ def generate(
         list[str] | None, typer.Option("--type", help="A type of question; all five by default.")
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="Samples for each type and video.")] = 4,
-    model: Annotated[str | None, typer.Option(help="The writer; SmolVLM-256M by default.")] = None,
+    model: Annotated[str | None, typer.Option(help="The writer; SmolVLM-500M by default.")] = None,
     style: Annotated[
         Literal["auto", "templates", "written"],
         typer.Option(help="auto: a server's model writes; a local one fills templates."),

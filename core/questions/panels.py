@@ -17,7 +17,7 @@ from core.records import Call
 DEFAULT_READER = "nli:MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 DEFAULT_GUESSER = "hf:google/flan-t5-base"
 DEFAULT_VIEWER = "hf:HuggingFaceTB/SmolVLM-500M-Instruct"
-DEFAULT_WRITER = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
+DEFAULT_WRITER = DEFAULT_VIEWER
 _SERVER_REACH = 60
 
 
