@@ -71,7 +71,8 @@ class TemplateWriter:
         named = [things[w] for w in card if w in things and not _NO_ANSWER.fullmatch(things[w])]
         if seen := await self._see(node, _SUBJECT):
             named.insert(0, things.get(seen, seen))
-        unfit = {*lists["backdrops"], *_CROWDS}
+        written = (things.get(word, word) for word in _written_words(node))
+        unfit = {*lists["backdrops"], *_CROWDS, *written}
         return [name for name in dict.fromkeys(named) if name not in unfit][:_MOST_SUBJECTS] or [""]
 
     async def _see(self, node: Node, question: str) -> str | None:
@@ -86,7 +87,7 @@ class TemplateWriter:
         answer = re.sub(r"^(?:(?:in|on|at) )?(?:(?:an?|the) )?", "", reply)
         if _NO_ANSWER.fullmatch(answer) or not re.fullmatch(r"[\w-]+(?: [\w-]+)?", answer):
             return None
-        return answer
+        return None if set(words(answer)) <= _written_words(node) else answer
 
     async def _fill(
         self, slot: Slot, template: Template, subject: str, history: Sequence[Item], spent: set[str]
@@ -163,6 +164,11 @@ class TemplateWriter:
         likeness = {word: float(row @ vector) for word, row in zip(pool, rows, strict=True)}
         unlike = [word for word in pool if likeness[word] < _SYNONYM]
         return sorted(unlike, key=lambda word: -likeness[word])[:_NEAREST]
+
+
+def _written_words(node: Node) -> set[str]:
+    """A small model that reads "Bunny" in a title believes that it sees one."""
+    return set(words(node.card.visible_text))
 
 
 def _needs_new_stem(item: Item, history: Sequence[Item]) -> bool:

@@ -129,3 +129,11 @@ def test_a_key_that_no_card_names_is_preferred(tree, cue):
 
 def test_what_stays_the_same_is_not_asked_about_as_a_change(tree):
     assert drafted(tree, "action_reasoning", {"feel": "sad", "doing": "waving"}) is None
+
+
+@pytest.mark.parametrize(("title", "written"), [("MAN", False), ("Kite Day", False), ("Day", True)])
+def test_a_word_in_a_title_is_neither_subject_nor_key(tree, title, written):
+    card = Card(summary=f'The words "{title}" over a yard.', visible_text=title)
+    nodes = {name: node.model_copy(update={"card": card}) for name, node in tree.nodes.items()}
+    titled = tree.model_copy(update={"nodes": nodes})
+    assert bool(drafted(titled, "action_recognition", {"holding": "kite"})) is written
