@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from annotations.study import Study
+from annotations.verdicts import ItemVerdict, LabelBook
 from annotations.workspace import Workspace
 from core.errors import RegradeError
 from core.questions.audit import Measure, audit
@@ -44,15 +45,26 @@ class Entry(BaseModel, frozen=True, extra="forbid"):
     reviewer: str = ""
     label: str | None = None
     """The UUID of the label that records the decision."""
+    verdict: ItemVerdict = Field(default=ItemVerdict("keep"), exclude=True)
+    """From all labels on the item, those given while reviewing a run included."""
 
     @property
     def item(self) -> Item:
         return self.drafts[-1]
 
     @property
+    def corrected(self) -> Item:
+        """The item with the keys that reviewers gave it, if any."""
+        if not self.verdict.keys:
+            return self.item
+        return self.item.model_copy(update={"keys": {"dataset": self.verdict.keys}})
+
+    @property
     def status(self) -> Status:
         if not self.drafts:
             return "duplicate" if self.duplicate else "unwritten"
+        if self.verdict.action == "drop":
+            return "rejected"
         if self.decision:
             return "admitted" if self.decision == "accepted" else "rejected"
         return "admitted" if self.stopped_by is None else "rejected"
@@ -91,7 +103,24 @@ class Stage(BaseModel, frozen=True, extra="forbid"):
 
 def entries(workspace: Workspace) -> dict[str, Entry]:
     stored = workspace.notes(TOPIC)
-    return {name: Entry.model_validate(stored[name]) for name in sorted(stored)}
+    found = _reviewed(workspace, [Entry.model_validate(stored[name]) for name in sorted(stored)])
+    return {entry.id: entry for entry in found}
+
+
+def _reviewed(workspace: Workspace, found: Sequence[Entry]) -> list[Entry]:
+    uids = {entry.id: entry.item.uid for entry in found if entry.drafts}
+    rows = workspace.query(
+        "SELECT body FROM label_records WHERE (body->>'item') IN (SELECT unnest(?::TEXT[])) "
+        "ORDER BY tick",
+        list(uids.values()),
+    )
+    book = LabelBook()
+    book.add(Label.model_validate_json(body) for (body,) in rows)
+    verdicts = (book.item_verdicts.get(uids.get(entry.id, "")) for entry in found)
+    return [
+        entry.model_copy(update={"verdict": verdict}) if verdict else entry
+        for entry, verdict in zip(found, verdicts, strict=True)
+    ]
 
 
 def save(workspace: Workspace, *changed: Entry, labels: Sequence[Label] = ()) -> None:
@@ -103,7 +132,7 @@ def save(workspace: Workspace, *changed: Entry, labels: Sequence[Label] = ()) ->
 
 
 def admitted(found: Iterable[Entry]) -> list[Item]:
-    return [entry.item for entry in found if entry.status == "admitted"]
+    return [entry.corrected for entry in found if entry.status == "admitted"]
 
 
 def question_set(workspace: Workspace, run: str | None = None) -> list[Item]:
@@ -148,7 +177,7 @@ def question(workspace: Workspace, id: str) -> Entry:
     stored = workspace.notes(TOPIC).get(id)
     if not stored or not (entry := Entry.model_validate(stored)).drafts:
         raise RegradeError(f"There is no generated question {id!r}. Reload the page.")
-    return entry
+    return _reviewed(workspace, [entry])[0]
 
 
 def _require(workspace: Workspace, id: str, uid: str) -> Entry:
@@ -187,7 +216,7 @@ def _record(study: Study, entry: Entry, decision: Decision | None, reviewer: str
         fields = {"tags": ("wrong key",), "keys": item.accepted}
         labels.append(_label(item, reviewer, cause="question_defect", **fields))
     elif decision:
-        labels.append(_label(item, reviewer, cause="no_fault"))
+        labels.append(_label(item, reviewer, cause="no_fault", shown_keys=entry.verdict.keys))
     standing = next((label.uuid for label in labels if not label.undoes), None)
     changes = {"decision": decision, "reviewer": reviewer if decision else "", "label": standing}
     save(study.workspace, entry.model_copy(update=changes), labels=labels)
@@ -219,8 +248,8 @@ def edit(
                 "parent": old.parent if new.uid == old.uid else old.uid,
             }
         )
-        edited = entry.model_copy(update={"drafts": (*entry.drafts, new)})
-        _record(study, edited, "accepted", reviewer)
+        fresh = {"drafts": (*entry.drafts, new), "verdict": ItemVerdict("keep")}
+        _record(study, entry.model_copy(update=fresh), "accepted", reviewer)
 
 
 def apply_agent_runs(workspace: Workspace, names: Sequence[str]) -> list[Entry]:

@@ -98,7 +98,7 @@ def detail(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
             "keys": draft.accepted,
             "faults": [finding.message for finding in draft.findings if not is_sound([finding])],
         }
-        for draft in entry.drafts
+        for draft in (*entry.drafts[:-1], entry.corrected)
     ]
     item = entry.item
     return {
@@ -106,6 +106,7 @@ def detail(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
         **drafts[-1],
         "uid": item.uid,
         "status": entry.status,
+        "dropped": entry.verdict.action == "drop",
         "difficulty": item.tags.get("difficulty"),
         "writer": item.provenance.get("writer"),
         "findings": [f.model_dump() | {"title": _title(f.check)} for f in item.findings],

@@ -117,3 +117,22 @@ def test_agent_runs_admit_questions_and_tag_their_difficulty(study, made):
     kept = {item.id: item.tags["difficulty"] for item in questions.question_set(study.workspace)}
     assert kept == {always.id: "easy", sometimes.id: "hard"}
     assert questions.question(study.workspace, never.id).stopped_by == "agent_trial"
+
+
+def test_verdicts_from_reviewing_a_run_reach_the_export(study, made):
+    first, second, third = made
+    add_run(study, "agent", [(entry, wrong(entry)) for entry in made])
+    study.label("agent", first.id, "question_defect")
+    study.label("agent", second.id, "question_defect", keys=(wrong(second),))
+    study.label("agent", third.id, "model_error")
+
+    def exported():
+        return {item.id: item.accepted for item in questions.question_set(study.workspace)}
+
+    assert exported() == {second.id: (wrong(second),), third.id: (right(third),)}
+    assert questions.funnel(questions.entries(study.workspace).values())[-1].lost == 1
+
+    for entry in (first, second):
+        questions.decide(study, entry.id, entry.item.uid, "accepted", "ana")
+    assert exported()[first.id] == (right(first),)
+    assert exported()[second.id] == (wrong(second),)

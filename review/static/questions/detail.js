@@ -38,6 +38,11 @@ function editor(question, save, cancel) {
       h("small.rg-muted", null, "The dot marks the key. Saving runs the gates.")));
 }
 
+function standing({ decision, dropped, reviewer, status }) {
+  if (dropped && decision !== "rejected") return "dropped in review";
+  return decision ? `${decision} by ${reviewer}` : `${status} by the checks`;
+}
+
 export function detailView(question, act) {
   const { id, uid, decision, status } = question;
   const [wording, problem] = [h(".rg-stack"), h("p.rg-notice", { "data-tone": "bad", role: "alert", hidden: true })];
@@ -59,7 +64,7 @@ export function detailView(question, act) {
   return h(".rg-q-question", { "data-question-id": id },
     h(".rg-stack", null,
       h(".rg-row.rg-muted", null,
-        badge(decision ? `${decision} by ${question.reviewer}` : `${status} by the checks`, status === "admitted" ? "good" : "bad"),
+        badge(standing(question), status === "admitted" ? "good" : "bad"),
         question.difficulty && badge(question.difficulty, "info"),
         h("small", null, `${question.group} · ${question.video_id}`)),
       wording, problem, findings(question), earlier(question)),
