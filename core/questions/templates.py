@@ -19,7 +19,8 @@ from core.records import Item
 _SYNONYM = 0.65
 """The cosine from which a distractor may be the key in other words."""
 _NEAREST = 7
-_THINGS = ("objects", "scenery", "surfaces", "places")
+_KINDS_OF_OBJECT = ("objects", "scenery", "surfaces")
+_THINGS = (*_KINDS_OF_OBJECT, "places")
 _SUBJECT = "What is the main subject of this picture?"
 _MOST_SUBJECTS = 4
 _CROWDS = ("people", "men", "women", "children")
@@ -104,12 +105,15 @@ class TemplateWriter:
         values = {"subject": subject, "subjects": _plural(subject)}
         values |= {"first": clock(moment(frames[0])), "last": clock(moment(frames[-1]))}
         values |= {"start": clock(slot.span[0]), "end": clock(slot.span[1])}
+        values["in_order"] = ", in order" * (len(frames) > 1)
         question, probe = template.stem.format(**values), template.ask.format(**values)
         if question in spent:
             return None
         answers = [answer for frame in frames if (answer := await self._see(frame, probe))]
         if len(answers) < len(frames) or set(terms(subject)) & set(terms(" ".join(answers))):
             return None
+        if template.answers not in _KINDS_OF_OBJECT and set(answers) & set(vocabulary()["objects"]):
+            return None  # A bottle is no place and no action.
         chance = random.Random(f"{slot.id} {len(history)}")
         if template.answers == "count":
             options = _counts(answers, chance)

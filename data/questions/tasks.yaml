@@ -6,7 +6,8 @@
 # templates:  for a model too small to write questions. `ask` is put to one frame of each source
 #             node, and the answers make the key. `answers` names the list in vocabulary.yaml that
 #             distractors come from, or is `count`. With `actor`, the frame's subject must be in
-#             that file's `actors`: a tree is not asked what it is doing.
+#             that file's `actors`: a tree is not asked what it is doing. `{in_order}` is empty
+#             for a single frame.
 action_reasoning:
   group: Action Reasoning
   definition: >-
@@ -61,10 +62,10 @@ information_synopsis:
     together, and no single scene may be enough to find it.
   sample: {level: 1, nodes: all}
   templates:
-    - stem: Over the whole video ({start} to {end}), where does the action take place, in order?
+    - stem: Over the whole video ({start} to {end}), where does the action take place{in_order}?
       ask: Where is this?
       answers: places
-    - stem: Over the whole video ({start} to {end}), what does the picture centre on, in order?
+    - stem: Over the whole video ({start} to {end}), what does the picture centre on{in_order}?
       ask: What is the main subject of this picture?
       answers: objects
 

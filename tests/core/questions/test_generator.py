@@ -137,3 +137,14 @@ def test_a_word_in_a_title_is_neither_subject_nor_key(tree, title, written):
     nodes = {name: node.model_copy(update={"card": card}) for name, node in tree.nodes.items()}
     titled = tree.model_copy(update={"nodes": nodes})
     assert bool(drafted(titled, "action_recognition", {"holding": "kite"})) is written
+
+
+def test_a_single_scene_is_asked_for_no_order_and_an_object_is_no_place(tree):
+    first = {name: node for name, node in tree.nodes.items() if node.end <= 20}
+    short = tree.model_copy(update={"nodes": first, "duration": 20})
+
+    def synopsis(place):
+        return drafted(short, "information_synopsis", {"subject": "scene", "Where": place})
+
+    assert synopsis("beach").question.endswith("where does the action take place?")
+    assert synopsis("bottle") is None
