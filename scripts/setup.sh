@@ -15,7 +15,7 @@ fi
 wanted=$(cat requirements.txt requirements-dev.txt pyproject.toml | cksum)
 if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
   echo "Installing Python packages into .venv; this takes a few minutes." >&2
-  install() { .venv/bin/pip install --quiet --disable-pip-version-check "$@"; }
+  install() { .venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"; }
   # Linux gets a CUDA build of several GB by default. Ask for the CPU build, here or at its home.
   torch=$(grep '^torch==' requirements.txt)
   if [ "$(uname)" = Linux ] && ! .venv/bin/pip show --quiet torch 2>/dev/null; then
@@ -23,6 +23,8 @@ if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
       install "$torch" --index-url https://download.pytorch.org/whl/cpu 2>/dev/null || true
   fi
   install -r requirements.txt -r requirements-dev.txt -e .
+  # pip would compile on one core. Some packages ship files that are not meant to compile.
+  .venv/bin/python -W ignore -m compileall -qq -j 0 .venv/lib || true
   echo "$wanted" > .venv/installed
 fi
 
