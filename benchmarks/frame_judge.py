@@ -7,13 +7,11 @@ no COCO box (Lin et al.) in that photo. There is no text, so only the frame judg
 
 import argparse
 import asyncio
-import json
 import random
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from tabulate import tabulate
 
@@ -23,6 +21,7 @@ from core.media import MediaStore
 from core.questions.embedding import Embed, Embedder
 from core.questions.material import Frame, Material
 from core.questions.panels import Models
+from core.readers.tables import read_rows
 from core.records import Item
 
 FAULTS = {"key_check": "wrong key", "multi_truth": "second true option"}
@@ -30,15 +29,12 @@ _CAPTION = re.compile(r"The (?P<subject>.+?) is (?P<relation>.+) the (?P<object>
 _NEAREST = 7
 
 
-def _rows(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 def load_cases(vsr: Path, media: MediaStore, embed: Embed) -> Iterator[Case]:
-    boxed = {r["image"]: {o["category"] for o in r["objects"]} for r in _rows(vsr / "boxes.jsonl")}
+    photos = read_rows(vsr / "boxes.jsonl")
+    boxed = {row["image"]: {box["category"] for box in row["objects"]} for row in photos}
     things = sorted(set().union(*boxed.values()))
     vectors = dict(zip(things, embed(things), strict=True))
-    for row in _rows(vsr / "sample.jsonl"):
+    for row in read_rows(vsr / "sample.jsonl"):
         if not row["label"] or not (parts := _CAPTION.fullmatch(row["caption"])):
             continue
         key, other = parts["subject"], parts["object"]

@@ -42,9 +42,9 @@ class State:
 
 
 def may_share_prefix(network: Network) -> bool:
-    """False for encoder-decoders, multi-axis positions (Qwen-VL), sliding or recurrent layers."""
+    """Of a decoder. False for multi-axis positions (Qwen-VL), sliding or recurrent layers."""
     model = network.model
-    if network.is_seq2seq or any(hasattr(part, "get_rope_index") for part in model.modules()):
+    if any(hasattr(part, "get_rope_index") for part in model.modules()):
         return False
     return all(type(layer) is DynamicLayer for layer in DynamicCache(config=model.config).layers)
 

@@ -12,6 +12,7 @@ from core.about import DATA
 from core.errors import RegradeError
 from core.questions.material import MOST_FRAMES, evenly
 from core.questions.tree import Level, Node, Span, Tree
+from core.questions.words import terms
 from core.records import fingerprint
 
 FOLDER = DATA / "questions"
@@ -65,6 +66,14 @@ class Slot:
         """The middle frame of each source node, or of a few spread among many."""
         nodes = evenly([node for node in self.nodes if self.pictured(node)], MOST_FRAMES)
         return [evenly(self.pictured(node), 1)[0] for node in nodes]
+
+    @property
+    def source_terms(self) -> set[str]:
+        return set(terms(" ".join(node.text for node in (*self.nodes, *self.frames))))
+
+    @functools.cached_property
+    def tree_terms(self) -> set[str]:
+        return set(terms(" ".join(node.text for node in self.tree.nodes.values())))
 
 
 @functools.cache

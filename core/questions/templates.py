@@ -50,14 +50,13 @@ class TemplateWriter:
             return None
         spent = {item.question for item in history if _needs_new_stem(item, history)}
         drafts: list[Draft] = []
-        source, anywhere = _source_terms(slot), _tree_terms(slot)
         for subject in await self._subjects(slot.frames[0]):
             for template in templates:
                 if draft := await self._fill(slot, template, subject, history, spent):
-                    if not set(terms(draft.key)) <= anywhere:
+                    if not set(terms(draft.key)) <= slot.tree_terms:
                         return draft
                     drafts.append(draft)
-        return min(drafts, key=lambda draft: set(terms(draft.key)) <= source, default=None)
+        return min(drafts, key=lambda d: set(terms(d.key)) <= slot.source_terms, default=None)
 
     async def _subjects(self, node: Node) -> list[str]:
         """What the model takes for the frame's subject, then the known things in its card.
@@ -122,7 +121,7 @@ class TemplateWriter:
         else:
             unused, decoys = _pools(template.answers, slot, history)
             decoys = [word for word in decoys if set(terms(word)).isdisjoint(terms(question))]
-            options = self._distortions(answers, unused, decoys, _source_terms(slot), chance)
+            options = self._distortions(answers, unused, decoys, slot.source_terms, chance)
         if not options:
             return None
         key, *others = (option.capitalize() for option in options)
@@ -193,19 +192,11 @@ def _frames_showing(subject: str, slot: Slot) -> list[Node]:
     return frames
 
 
-def _source_terms(slot: Slot) -> set[str]:
-    return set(terms(" ".join(node.text for node in (*slot.nodes, *slot.frames))))
-
-
-def _tree_terms(slot: Slot) -> set[str]:
-    return set(terms(" ".join(node.text for node in slot.tree.nodes.values())))
-
-
 def _pools(kind: str, slot: Slot, history: Sequence[Item]) -> tuple[list[str], list[str]]:
     """Words that no card holds, and words of the source cards. No rejected draft offered either."""
     offered = [o for item in history for at, o in enumerate(item.options) if at != key_index(item)]
     tried = set(terms(" ".join(offered)))
-    source, anywhere, lists = _source_terms(slot), _tree_terms(slot), vocabulary()
+    source, anywhere, lists = slot.source_terms, slot.tree_terms, vocabulary()
     akin = dict.fromkeys(
         w for name in (_THINGS if kind in _THINGS else [kind]) for w in lists[name]
     )
