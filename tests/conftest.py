@@ -1,3 +1,5 @@
+import contextlib
+import io
 import itertools
 import json
 import os
@@ -5,10 +7,13 @@ import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+import cli.main
 from annotations.metrics import run_metrics
 from annotations.study import Study
 from annotations.workspace import Workspace
@@ -97,23 +102,45 @@ def datasets():
 
 
 class Command:
-    """Runs `regrade` as a process of its own, on the `workspace` fixture's folder."""
+    """Runs `regrade` on the `workspace` fixture's folder.
 
-    def __init__(self, folder):
-        self.folder = folder
+    It runs in this process, which is many times quicker. Give `program` for one of its own.
+    """
+
+    def __init__(self, folder, program=None):
+        self.folder, self.program = folder, program
 
     def __call__(self, *arguments, status=0, env=None):
-        result = subprocess.run(
-            [*REGRADE, *map(str, arguments)],
+        words = list(map(str, arguments))
+        env = {"REGRADE_WORKSPACE": str(self.folder / "workspace")} | (env or {})
+        result = self._apart(words, env) if self.program else self._here(words, env)
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    def _apart(self, words, env):
+        return subprocess.run(
+            [*self.program, *words],
             cwd=self.folder,
-            env=os.environ | {"REGRADE_WORKSPACE": str(self.folder / "workspace")} | (env or {}),
+            env=os.environ | env,
             capture_output=True,
             text=True,
             check=False,
         )
-        assert result.returncode == status, result.stderr
-        assert "Traceback" not in result.stderr
-        return result
+
+    def _here(self, words, env):
+        with (
+            contextlib.chdir(self.folder),
+            mock.patch.dict(os.environ, env),
+            mock.patch.object(sys, "argv", ["regrade", *words]),
+            contextlib.redirect_stdout(io.StringIO()) as out,
+            contextlib.redirect_stderr(io.StringIO()) as err,
+            # Playwright's event loop may hold this thread, and a command may start its own.
+            ThreadPoolExecutor(1) as thread,
+            pytest.raises(SystemExit) as ending,
+        ):
+            thread.submit(cli.main.run).result()
+        return subprocess.CompletedProcess(words, ending.value.code, out.getvalue(), err.getvalue())
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)

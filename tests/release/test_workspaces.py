@@ -12,7 +12,7 @@ from annotations.workspace import Workspace
 from core.questions.tree import Trees
 from tests.conftest import HandyStudy
 
-FOLDER = Path(__file__).parent / "workspaces"
+FOLDER = Path(__file__).parents[1] / "workspaces"
 
 
 def test_the_current_format_has_a_workspace_here():
