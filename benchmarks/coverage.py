@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from annotations.board import CORRECT, DROPPED
-from annotations.metrics import Score, progress
-from annotations.verdicts import ItemVerdict
-from annotations.workspace import Workspace
+from annotations.scores.metrics import Score, progress
+from annotations.store.workspace import Workspace
+from annotations.study.board import CORRECT, DROPPED
+from annotations.study.verdicts import ItemVerdict
 from benchmarks import DATASETS
 from benchmarks.simulation import Truth, mmlu_redux, review
 from core.stats import wilson

@@ -12,8 +12,8 @@ import uuid
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from annotations.study import Study
-from annotations.workspace import Workspace
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from core.records import Item, Label
 
 ITEM = Item(id="q", question="Is it?", kind="yes_no")
@@ -38,7 +38,6 @@ def crash(folder: Path, kills: int) -> tuple[int, int]:
     with Workspace(folder) as workspace:
         workspace.write([ITEM])
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.crashes", "pandas"])
     moments = random.Random(0)
     acknowledged: set[str] = set()
     for _ in range(kills):
@@ -63,6 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     kills = parser.parse_args().kills
+    multiprocessing.set_forkserver_preload(["benchmarks.crashes", "pandas"])
     with tempfile.TemporaryDirectory() as scratch:
         acknowledged, lost = crash(Path(scratch), kills)
         rebuilt = len(list(Path(scratch).glob("*.damaged-*")))

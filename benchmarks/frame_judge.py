@@ -18,11 +18,12 @@ from tabulate import tabulate
 from benchmarks import DATASETS
 from benchmarks.verifiers import Case, flagged, rate
 from core.media import MediaStore
-from core.questions.embedding import Embed, Embedder
-from core.questions.material import Frame, Material
-from core.questions.panels import Models
-from core.readers.tables import read_rows
+from core.models.caller import Models
 from core.records import Item
+from core.tables.containers import read_rows
+from core.video.embedding import Embed, Embedder
+from core.video.verifying.material import Frame, Material
+from core.video.verifying.panels import open_panel
 
 FAULTS = {"key_check": "wrong key", "multi_truth": "second true option"}
 _CAPTION = re.compile(r"The (?P<subject>.+?) is (?P<relation>.+) the (?P<object>.+)\.")
@@ -65,7 +66,7 @@ async def measure(datasets: Path, judge: str | None, cache: Path) -> list[list[s
     media = MediaStore(cache)
     cases = list(load_cases(datasets / "vsr", media, Embedder(cache)))
     async with Models(media, cache) as models:
-        flags = await flagged(cases, models.panel(frame_judge=judge), tuple(FAULTS))
+        flags = await flagged(cases, open_panel(models, frame_judge=judge), tuple(FAULTS))
     return [
         [check, fault, rate(flags[check, True]), rate(flags[check, False])]
         for check, fault in FAULTS.items()

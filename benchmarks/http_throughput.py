@@ -21,8 +21,8 @@ import aiohttp
 from aiohttp import web
 from tabulate import tabulate
 
-from annotations.experiments import run_workflow
-from annotations.workspace import Workspace
+from annotations.experiments.running import run_workflow
+from annotations.store.workspace import Workspace
 
 DELAY = 0.05
 CONNECTIONS = 64

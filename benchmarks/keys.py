@@ -21,10 +21,10 @@ import numpy as np
 from PIL import Image, ImageDraw
 from playwright.sync_api import Browser, sync_playwright
 
-from annotations.study import Study
-from annotations.workspace import Workspace
-from core.answers import score_response
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from core.records import Item, Label, Record, Run
+from core.scoring.answers import score_response
 
 PRESSES = 60
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from annotations.compare import compare
-from annotations.compare_records import Gain
+from annotations.scores.compare import compare
+from annotations.scores.compare_records import Gain
 from benchmarks import DATASETS
 from benchmarks.simulation import mmlu_redux, review
 

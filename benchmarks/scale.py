@@ -20,14 +20,15 @@ from typing import Any
 
 import numpy as np
 
-from annotations.importing import import_results
-from annotations.metrics import run_metrics
-from annotations.study import Study
-from annotations.workspace import Workspace
+from annotations.exchange.importing import import_results
+from annotations.scores.metrics import run_metrics
+from annotations.store.workspace import Workspace
+from annotations.study.snapshot import Snapshot
+from annotations.study.study import Study
 from core.readers.results import ImportOptions
 from core.records import Label
+from review.access.site import Visit
 from review.desk.dealer import answer_poll
-from review.site import Visit
 
 KEY_PRESSES = 100
 
@@ -49,7 +50,7 @@ def write_results(path: Path, count: int, seed: int) -> None:
             file.write(json.dumps(row) + "\n")
 
 
-def tenth_labelled(study: Study) -> Iterator[Label]:
+def tenth_labelled(study: Snapshot) -> Iterator[Label]:
     for number, run in enumerate(study.runs):
         board = study.board(run)
         for row in range(number % 10, len(board), 10):
@@ -91,7 +92,7 @@ def import_all(folder: Path, attempts: int, runs: int) -> dict[str, float]:
 
 def add_labels(folder: Path) -> None:
     with Workspace(folder / "workspace") as workspace:
-        workspace.write_whole(tenth_labelled(Study(workspace)))
+        workspace.write_whole(tenth_labelled(Study(workspace).snapshot()))
 
 
 def review(folder: Path) -> dict[str, float]:

@@ -3,14 +3,16 @@
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from annotations.importing import import_results
-from annotations.label_files import import_labels
-from annotations.queue import Queue
-from annotations.study import Study
-from annotations.verdicts import ItemVerdict
-from annotations.workspace import Workspace
+from annotations.exchange.importing import import_results
+from annotations.exchange.label_files import import_labels
+from annotations.queue.queue import Queue
+from annotations.store.workspace import Workspace
+from annotations.study.snapshot import Snapshot
+from annotations.study.study import Study
+from annotations.study.verdicts import ItemVerdict
 from core.readers.results import ImportOptions
 from core.records import Label
 
@@ -30,16 +32,17 @@ def mmlu_redux(datasets: Path) -> Iterator[tuple[Workspace, Truth]]:
             import_results(workspace, folder / "predictions", ImportOptions(run="redux"))
         study = Study(labelled)
         import_labels(study, folder / "labels")
-        verdicts = study.book.item_verdicts.items()
+        verdicts = study.snapshot().book.item_verdicts.items()
         yield unlabelled, {item: v for item, v in verdicts if v.action in ("drop", "rekey")}
 
 
 def review(
     workspace: Workspace, runs: Sequence[str], truth: Truth, seed: int, stops: Sequence[int]
-) -> Iterator[Study]:
+) -> Iterator[Snapshot]:
     """Label a freshly shuffled queue, pausing after each of `stops` labels. Nothing is stored."""
-    study = Study(workspace)
-    study.runs = {name: study.runs[name].model_copy(update={"seed": seed}) for name in runs}
+    study = Study(workspace).snapshot()
+    seeded = {name: study.runs[name].model_copy(update={"seed": seed}) for name in runs}
+    study = replace(study, runs=seeded)
     for count in range(1, max(stops) + 1):
         ticket = next(Queue(study, [study.board(name) for name in runs]).sample(), None)
         if ticket:
@@ -53,6 +56,6 @@ def review(
                 keys=verdict.keys if verdict else (),
                 time=count,
             )
-            study.book.add([label])
+            study = study.with_labels([label])
         if count in stops:
             yield study

@@ -7,16 +7,16 @@ import argparse
 import sys
 from pathlib import Path
 
-from annotations.experiments import run_workflow
-from annotations.spatial import Report, spatial_report
-from annotations.study import Study
-from annotations.workspace import Workspace
+from annotations.experiments.running import run_workflow
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from benchmarks import DATASETS
 from cli.options import text_table
 from core.spatial.box_graph import BoxGraph
 from core.spatial.geometry import Box
 from core.spatial.scenes import Scene, generate_scenes, write_scenes
 from core.spatial.scores import Tally
+from tracks.spatial.reports import Report, spatial_report
 
 SMOLVLM = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
 
@@ -77,7 +77,7 @@ def main() -> None:
                 run_workflow(
                     workspace, workflow, model=options.model, dataset=dataset, name=name + suffix
                 )
-            print(_describe(spatial_report(Study(workspace), name)))
+            print(_describe(spatial_report(Study(workspace).snapshot(), name)))
         print(f"\nDrawn objects found: {_boxes_found(workspace, scenes)} of {2 * len(scenes)}.")
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.importing import import_results
-from annotations.study import Study
-from annotations.suspects import rank_suspects
-from annotations.workspace import Workspace
+from annotations.exchange.importing import import_results
+from annotations.queue.suspects import rank_suspects
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from benchmarks import DATASETS
 from core.readers.results import ImportOptions
 
@@ -34,7 +34,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
         import_results(workspace, predictions, ImportOptions(run="redux"))
         start = time.process_time()
-        suspects = rank_suspects(Study(workspace), None)
+        suspects = rank_suspects(Study(workspace).snapshot(), None)
         seconds = time.process_time() - start
         items = workspace.items()
     score_of = {suspect.item: suspect.score for suspect in suspects}

@@ -25,17 +25,18 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from benchmarks import DATASETS
+from core.checks.shuffle import shuffle_options
 from core.media import MediaStore
-from core.questions.judges import Panel
-from core.questions.leak import LeakGate
-from core.questions.material import Material, Passage
-from core.questions.panels import Models
-from core.questions.subtitles import read_cues
-from core.questions.tree import clock
-from core.questions.verifiers import VERIFIERS, verify
+from core.models.caller import Models
 from core.records import Item
-from core.shuffle import shuffle_options
 from core.stats import wilson
+from core.video.trees.subtitles import read_cues
+from core.video.trees.tree import clock
+from core.video.verifying.judges import Panel
+from core.video.verifying.leak import LeakGate
+from core.video.verifying.material import Material, Passage
+from core.video.verifying.panels import open_panel
+from core.video.verifying.verifiers import VERIFIERS, verify
 
 QUESTIONS = Path(__file__).with_name("planted_questions.jsonl")
 FAULTS = {
@@ -114,7 +115,7 @@ async def flagged(
 
 async def measure(cases: Sequence[Case], judges: Sequence[str], cache: Path) -> list[list[str]]:
     async with Models(MediaStore(cache), cache) as models:
-        flags = await flagged(cases, models.panel(judges), tuple(FAULTS))
+        flags = await flagged(cases, open_panel(models, judges), tuple(FAULTS))
     alarms = [any(row) for row in zip(*(flags[check, False] for check in FAULTS), strict=True)]
     return [
         *(

@@ -16,12 +16,12 @@ from tabulate import tabulate
 
 from benchmarks import DATASETS
 from core.media import MediaStore
-from core.questions.embedding import Embedder
-from core.questions.search import Searcher
-from core.questions.tree import Node
-from core.questions.tree_files import read_tree
-from core.readers.tables import read_rows
 from core.stats import wilson
+from core.tables.containers import read_rows
+from core.video.agents.search import Searcher
+from core.video.embedding import Embedder
+from core.video.trees.tree import Node
+from core.video.trees.tree_files import read_tree
 
 
 def first_hits(fused: Searcher, lexical: Searcher, stem: str) -> Iterator[tuple[str, list[Node]]]:

@@ -10,12 +10,13 @@ from cli.options import (
     WorkspaceOption,
     emit,
     open_workspace,
+    snapshot_of,
     text_table,
     warn,
 )
 
 if TYPE_CHECKING:
-    from annotations.compare_records import Comparison
+    from annotations.scores.compare_records import Comparison
 
 app = typer.Typer()
 
@@ -28,12 +29,11 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Compare runs item by item, before and after review."""
-    from annotations import compare as comparing
-    from annotations.study import Study
+    from annotations.scores import compare as comparing
 
     one_pair = len(treated or ()) == 1
     with open_workspace(workspace) as opened:
-        study = Study(opened)
+        study = snapshot_of(opened)
         if not treated:
             control, treated = comparing.experiment_arms(study, control)
         found = comparing.compare(study, control, treated)
@@ -45,7 +45,7 @@ def compare(
 
 
 def _describe(found: "Comparison") -> str:
-    from annotations.compare_tables import arm_rows, gain_rows
+    from annotations.scores.compare_tables import arm_rows, gain_rows
 
     names = (found.control.run, found.treated.run)
     parts = [

@@ -1,6 +1,7 @@
 """`regrade import` and `regrade data`."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -18,13 +19,17 @@ from cli.options import (
     text_table,
     warn,
 )
+from core.errors import RegradeError
+from core.tracks import installed
 
 if TYPE_CHECKING:
-    from annotations.label_files import LabelOptions
+    from annotations.exchange.label_files import LabelOptions
 
 app = typer.Typer()
 data = typer.Typer(help="Public datasets.", no_args_is_help=True)
 app.add_typer(data, name="data")
+
+_DATASETS = {name: part for track in installed() for name, part in track.datasets.items()}
 
 SkipCutOffOption = Annotated[
     bool, typer.Option("--skip-cut-off", help="Leave out a last row that is cut off.")
@@ -61,12 +66,12 @@ def import_command(
     """Import results from another harness or a plain table. The format is found by content."""
     from tqdm import tqdm
 
-    from annotations.importing import import_results
-    from annotations.label_files import LabelOptions
+    from annotations.exchange.importing import import_results
+    from annotations.exchange.label_files import LabelOptions
     from core.readers.attachments import MISSING_MEDIA
-    from core.readers.columns import RESULT_NAMES, parse_mapping
-    from core.readers.formats import holds_labels
+    from core.readers.formats.catalogue import holds_labels
     from core.readers.results import ImportOptions
+    from core.tables.columns import RESULT_NAMES, parse_mapping
 
     options = ImportOptions(
         run=run,
@@ -102,7 +107,7 @@ def import_command(
 
 @data.command("get")
 def get_command(
-    name: Annotated[Literal["geometry3k", "geolaux", "vsr"], typer.Argument(help="The dataset.")],
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(_DATASETS)}.")],
     out: Annotated[Path, typer.Option(help="The dataset goes in a folder under this.")] = Path(
         "datasets"
     ),
@@ -118,9 +123,11 @@ def get_command(
     """Download a public dataset from its home. Run it again to resume."""
     from tqdm import tqdm
 
-    from core.readers.downloads import DATASETS, get_dataset
+    from core.tables.downloads import get_dataset
 
-    dataset = DATASETS[name]
+    if name not in _DATASETS:
+        raise RegradeError(f"There is no dataset {name!r}. Use one of {', '.join(_DATASETS)}.")
+    dataset = resolve_name(_DATASETS[name])
     warn(f"{dataset.title}, from {dataset.home}\nLicence: {dataset.licence}")
     with tqdm(unit="B", unit_scale=True, disable=None, leave=False) as bar:
         path = get_dataset(dataset, out / name, limit=limit, mirror=mirror, progress=bar.update)
@@ -132,9 +139,9 @@ def merge_labels(
     folder: Path, path: Path, options: "LabelOptions", as_json: bool, *, errata: bool = False
 ) -> None:
     """Merge a label file or errata, whichever it is, and say what happened."""
-    from annotations.errata import ErrataReport, apply_errata, holds_errata
-    from annotations.label_files import LabelReport, import_labels
-    from annotations.study import Study
+    from annotations.exchange.errata import ErrataReport, apply_errata, holds_errata
+    from annotations.exchange.label_files import LabelReport, import_labels
+    from annotations.study.study import Study
 
     report: ErrataReport | LabelReport
     with open_workspace(folder) as workspace:

@@ -24,7 +24,7 @@ from cli.options import (
 from core.errors import RegradeError
 
 if TYPE_CHECKING:
-    from annotations.export import What
+    from annotations.exchange.export import What
 
 app = typer.Typer()
 labels = typer.Typer(help="Labels in and out.", no_args_is_help=True)
@@ -58,8 +58,8 @@ def import_labels(
     as_json: JsonOption = False,
 ) -> None:
     """Merge labels: Regrade's own, a Label Studio export, or MMLU-Redux's."""
-    from annotations.label_files import LabelOptions
-    from core.readers.columns import LABEL_NAMES, parse_mapping
+    from annotations.exchange.label_files import LabelOptions
+    from core.tables.columns import LABEL_NAMES, parse_mapping
 
     options = LabelOptions(
         run=run,
@@ -106,7 +106,7 @@ def export_command(
     as_json: JsonOption = False,
 ) -> None:
     """Write the labels, the corrected dataset and the errata."""
-    from annotations.export import What
+    from annotations.exchange.export import What
 
     if out.is_dir() or not out.suffix:
         names = [what] if what else get_args(What)
@@ -129,7 +129,7 @@ def apply_command(
     as_json: JsonOption = False,
 ) -> None:
     """Drop or rekey this workspace's questions as the errata say, matching them by content."""
-    from annotations.label_files import LabelOptions
+    from annotations.exchange.label_files import LabelOptions
 
     merge_labels(workspace, file, LabelOptions(reviewer=reviewer), as_json, errata=True)
 
@@ -137,12 +137,12 @@ def apply_command(
 def _write(
     folder: Path, files: "dict[What, Path]", run: str | None, history: bool, as_json: bool
 ) -> None:
-    from annotations.export import export
-    from annotations.study import Study
+    from annotations.exchange.export import export
+    from annotations.study.study import Study
 
     with open_workspace(folder) as workspace:
         study = Study(workspace)
-        if not study.has_items:
+        if not study.snapshot().has_items:
             raise RegradeError(f"{folder} is empty. Check --workspace, or use `regrade import`.")
         written = {
             what: {"file": str(path), "rows": export(study, what, path, run=run, history=history)}

@@ -1,9 +1,9 @@
 """Gathers the commands, and turns a `RegradeError` into a message and exit status 2."""
 
-import importlib
 import os
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
@@ -11,6 +11,7 @@ import typer
 from cli.options import warn
 from core.about import VERSION
 from core.errors import RegradeError
+from core.tracks import installed
 
 COMMAND_MODULES = (
     "serve",
@@ -22,10 +23,6 @@ COMMAND_MODULES = (
     "team",
     "publish",
     "sql",
-    "geo",
-    "video",
-    "questions",
-    "spatial",
 )
 
 app = typer.Typer(
@@ -37,7 +34,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name in COMMAND_MODULES:
-    app.add_typer(importlib.import_module(f"cli.{_name}").app)
+    app.add_typer(resolve_name(f"cli.{_name}:app"))
+for _track in installed():
+    for _commands in _track.commands:
+        app.add_typer(resolve_name(_commands))
 
 
 def _print_version(asked: bool) -> None:

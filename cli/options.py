@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from annotations.workspace import Workspace
+    from annotations.store.workspace import Workspace
+    from annotations.study.snapshot import Snapshot
     from core.readers.source import ReadOptions
 
 DEFAULT_WORKSPACE = Path("regrade-workspace")
@@ -37,9 +38,15 @@ KeyBaseOption = Annotated[
 
 def open_workspace(folder: Path) -> "Workspace":
     """Open a workspace; DuckDB is imported only now, which keeps `--help` quick."""
-    from annotations.workspace import Workspace
+    from annotations.store.workspace import Workspace
 
     return Workspace(folder)
+
+
+def snapshot_of(workspace: "Workspace") -> "Snapshot":
+    from annotations.study.study import Study
+
+    return Study(workspace).snapshot()
 
 
 def read_options(
@@ -49,8 +56,8 @@ def read_options(
     encoding: str | None,
 ) -> "ReadOptions":
     """What the flags say about a dataset."""
-    from core.readers.columns import RESULT_NAMES, parse_mapping
     from core.readers.source import ReadOptions
+    from core.tables.columns import RESULT_NAMES, parse_mapping
 
     columns = parse_mapping(mapping or (), RESULT_NAMES)
     return ReadOptions(sheet, encoding, warn=warn, mapping=columns, key_base=key_base)

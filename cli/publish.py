@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit, open_workspace, warn
+from cli.options import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    emit,
+    open_workspace,
+    snapshot_of,
+    warn,
+)
 
 app = typer.Typer()
 
@@ -21,15 +29,14 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write one self-contained HTML page with the scores, the review and the method."""
-    from annotations.study import Study
     from core.errors import RegradeError
     from core.files import whole_file
-    from review.report import build_report
+    from review.report.page import build_report
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise RegradeError(f"{out}: a report is an HTML page. Give --out a name ending in .html.")
     with open_workspace(workspace) as opened:
-        page = build_report(Study(opened), run or (), title)
+        page = build_report(snapshot_of(opened), run or (), title)
     with whole_file(out) as file:
         file.write(page.html.encode(errors="replace"))
     for text in page.warnings:

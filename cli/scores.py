@@ -12,11 +12,12 @@ from cli.options import (
     WorkspaceOption,
     emit,
     open_workspace,
+    snapshot_of,
     text_table,
 )
 
 if TYPE_CHECKING:
-    from annotations.metrics import Metrics, Score
+    from annotations.scores.metrics import Metrics, Score
 
 app = typer.Typer()
 
@@ -33,11 +34,10 @@ def metrics(
     as_json: JsonOption = False,
 ) -> None:
     """Show a run's raw, corrected and projected scores."""
-    from annotations.metrics import run_metrics
-    from annotations.study import Study
+    from annotations.scores.metrics import run_metrics
 
     with open_workspace(workspace) as opened:
-        found = run_metrics(Study(opened), run)
+        found = run_metrics(snapshot_of(opened), run)
     emit(found.model_dump(), as_json, lambda: _describe(found))
 
 
@@ -51,12 +51,11 @@ def queue(
     as_json: JsonOption = False,
 ) -> None:
     """List the next cases, in the order they would be served."""
-    from annotations.board import STATES
-    from annotations.queue import Queue
-    from annotations.study import Study
+    from annotations.queue.queue import Queue
+    from annotations.study.board import STATES
 
     with open_workspace(workspace) as opened:
-        study = Study(opened)
+        study = snapshot_of(opened)
         waiting = Queue(study, study.boards(run), reviewer)
         tickets = waiting.sample() if order == Order.sample else waiting.failures()
         cases = [

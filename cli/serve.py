@@ -40,7 +40,7 @@ def add_user(
     as_json: JsonOption = False,
 ) -> None:
     """Add a reviewer to a users file, or change their password."""
-    from review import users
+    from review.access import users
 
     users.add_user(file, name, password, adjudicator=adjudicator)
     text = f"{name} can sign in after: regrade serve --users {file}"

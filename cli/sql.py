@@ -26,7 +26,7 @@ def sql(
     as_json: JsonOption = False,
 ) -> None:
     """Query the workspace, read-only. Works while the app or a run is up."""
-    from annotations.sql import read_only_query
+    from annotations.store.sql import read_only_query
 
     with open_workspace(workspace) as opened:
         columns, rows = read_only_query(opened, query)

@@ -7,26 +7,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cli.model_flags import NO_FLAGS, ModelFlags, takes_model_flags
 from cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
     WorkspaceOption,
     emit,
     open_workspace,
+    snapshot_of,
     text_table,
     warn,
 )
 
 if TYPE_CHECKING:
-    from annotations.agreement import Agreement, Match
-    from annotations.study import Study
-    from core.models.base import Model
+    from annotations.team.agreement import Agreement, Match
+    from core.models.caller import Models
 
 app = typer.Typer()
-
-BaseUrlOption = Annotated[str | None, typer.Option(help="openai: as http://HOST:PORT/v1.")]
-KeyOption = Annotated[str, typer.Option(help="openai: the variable with the key.")]
-ConcurrencyOption = Annotated[int, typer.Option(min=1, max=1024, help="Calls at once.")]
 
 
 class Cases(StrEnum):
@@ -39,15 +36,15 @@ class Cases(StrEnum):
 @app.command()
 def agreement(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Show how far reviewers agree on causes, and their open disputes."""
-    from annotations.agreement import agreement as measure
-    from annotations.study import Study
+    from annotations.team.agreement import agreement as measure
 
     with open_workspace(workspace) as opened:
-        found = measure(Study(opened))
+        found = measure(snapshot_of(opened))
     emit(found.model_dump(), as_json, lambda: _describe(found))
 
 
 @app.command()
+@takes_model_flags
 def suspects(
     limit: Annotated[int, typer.Option(min=0, max=10**9, help="At most this many items.")] = 50,
     reviewed: Annotated[
@@ -56,31 +53,30 @@ def suspects(
     model: Annotated[
         str | None, typer.Option(help="Have this model check the keys of twice --limit items.")
     ] = None,
-    base_url: BaseUrlOption = None,
-    api_key_env: KeyOption = "OPENAI_API_KEY",
-    concurrency: ConcurrencyOption = 4,
+    flags: ModelFlags = NO_FLAGS,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """List the items most likely to be defective, worst first."""
-    from annotations.study import Study
-    from annotations.suspects import rank_suspects
+    from annotations.queue.suspects import rank_suspects
+    from annotations.study.study import Study
 
     with open_workspace(workspace) as opened:
         study = Study(opened)
         if model:
-            from annotations.model_review import check_keys, unchecked
+            from annotations.team.model_review import check_keys, unchecked
 
-            checker = _open(study, model, base_url, api_key_env)
-            leading = rank_suspects(study, 2 * limit, reviewed=reviewed)
+            models = flags.models(opened)
+            checker, concurrency = models.open(model), models.limits.at_once(model)
+            leading = rank_suspects(study.snapshot(), 2 * limit, reviewed=reviewed)
             items = unchecked(study, checker.spec, [suspect.item for suspect in leading])
             counts = _ask(
-                checker,
+                models,
                 len(items),
                 lambda step: check_keys(study, checker, items, concurrency, step),
             )
             warn(f"Key check: {_counted(counts) or 'nothing new to check'}.")
-        found = rank_suspects(study, limit, reviewed=reviewed)
+        found = rank_suspects(study.snapshot(), limit, reviewed=reviewed)
     rows = [(one.id, f"{one.score:.2f}", "|".join(one.keys), one.reason) for one in found]
     emit(
         [one.model_dump() for one in found],
@@ -92,6 +88,7 @@ def suspects(
 
 
 @app.command()
+@takes_model_flags
 def second_opinion(
     run: Annotated[str, typer.Argument(help="A run's or an experiment's name.")],
     model: Annotated[str, typer.Option(help="hf:NAME_OR_FOLDER or openai:NAME.")],
@@ -99,22 +96,21 @@ def second_opinion(
     cases: Annotated[
         Cases, typer.Option(help="all is what people have labelled, then their sample queue.")
     ] = Cases.all,
-    base_url: BaseUrlOption = None,
-    api_key_env: KeyOption = "OPENAI_API_KEY",
-    concurrency: ConcurrencyOption = 4,
+    flags: ModelFlags = NO_FLAGS,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Have a model label a queue. Its labels change no verdict or score."""
-    from annotations.model_review import cases_for, label_cases
-    from annotations.study import Study
+    from annotations.study.study import Study
+    from annotations.team.model_review import cases_for, label_cases
 
     with open_workspace(workspace) as opened:
         study = Study(opened)
-        reviewer = _open(study, model, base_url, api_key_env)
-        subjects = cases_for(study, run, reviewer.spec, cases.value, limit)
+        models = flags.models(opened)
+        reviewer, concurrency = models.open(model), models.limits.at_once(model)
+        subjects = cases_for(study.snapshot(), run, reviewer.spec, cases.value, limit)
         causes = _ask(
-            reviewer,
+            models,
             len(subjects),
             lambda step: label_cases(study, reviewer, subjects, concurrency, step),
         )
@@ -127,27 +123,18 @@ def second_opinion(
     emit(result, as_json, text)
 
 
-def _open(study: "Study", spec: str, base_url: str | None, api_key_env: str) -> "Model":
-    from core.models.registry import ModelSettings, open_model
-
-    settings = ModelSettings(base_url=base_url, api_key_env=api_key_env)
-    return open_model(spec, study.workspace.media, settings)
-
-
 def _ask(
-    model: "Model", total: int, work: Callable[[Callable[[], object]], Awaitable[Counter[str]]]
+    models: "Models", total: int, work: Callable[[Callable[[], object]], Awaitable[Counter[str]]]
 ) -> Counter[str]:
-    """Run `work` with a progress bar for it to step, then close the model."""
+    """Run `work` with a progress bar for it to step, then close the models."""
     import asyncio
 
     from tqdm import tqdm
 
     async def run() -> Counter[str]:
-        try:
+        async with models:
             with tqdm(total=total, unit="case", disable=None, leave=False) as bar:
                 return await work(bar.update)
-        finally:
-            await model.aclose()
 
     return asyncio.run(run())
 

@@ -6,19 +6,11 @@ import string
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, with_config
+from typing_extensions import TypedDict
 
 Kind = Literal["choice", "yes_no", "number", "text"]
 Outcome = Literal["correct", "wrong", "abstained", "invalid", "failed", "unsupported", "unscored"]
-Cause = Literal[
-    "question_defect",
-    "retrieval_miss",
-    "construction_error",
-    "model_error",
-    "scoring_error",
-    "no_fault",
-    "unsure",
-]
 EvidenceKind = Literal["image", "image_pair", "trace", "passage", "table", "json", "video_span"]
 
 LETTERS = string.ascii_uppercase
@@ -59,14 +51,46 @@ class Media(BaseModel, frozen=True, extra="forbid"):
 
 
 class Evidence(BaseModel, frozen=True, extra="forbid"):
-    """Something to look at. `review/static/evidence/KIND.js` draws it and describes `data`."""
+    """Something to look at. The script that draws it describes `data`."""
 
     kind: EvidenceKind
+    """Drawn by `review/static/evidence/KIND.js`, unless a track has a view for it."""
     title: str
     media: tuple[Media, ...] = ()
     data: dict[str, Any] = Field(default_factory=dict)
     reveals_arm: bool = False
     """Left out while an experiment is reviewed with its arms hidden."""
+    view: str = ""
+    """`TRACK/SCRIPT`, one of the views in a track's manifest."""
+
+
+class ToolCall(BaseModel, frozen=True, extra="forbid"):
+    name: str
+    arguments: str = ""
+    """As the model wrote them; usually JSON."""
+    id: str = ""
+
+
+class Message(BaseModel, frozen=True, extra="forbid"):
+    """One turn of a transcript. A label's `step` counts these from 1."""
+
+    role: str
+    """`system`, `user`, `assistant` or `tool`; or the source's own word."""
+    content: str = ""
+    reasoning: str = ""
+    media: tuple[Media, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    """In a tool's turn, the call that it answers."""
+    name: str = ""
+    """The tool's or the speaker's."""
+
+
+class Passage(BaseModel, frozen=True, extra="forbid"):
+    """A piece of text that was, or should have been, retrieved. Either field may be empty."""
+
+    text: str = ""
+    id: str = ""
 
 
 class Finding(BaseModel, frozen=True, extra="forbid"):
@@ -77,7 +101,7 @@ class Finding(BaseModel, frozen=True, extra="forbid"):
     message: str = ""
     version: int = 1
     score: float | None = None
-    cause: Cause | None = None
+    cause: str | None = None
     """The cause that a failed check suggests, with any tags, keys or answer below."""
     tags: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
@@ -112,6 +136,11 @@ class Item(BaseModel, frozen=True, extra="forbid"):
     """The uid of the item that this one is an edit or a shuffle of."""
     unsupported: str | None = None
     """Why the workflow that loaded it cannot attempt it."""
+    benchmark: str = ""
+    select_all: bool = False
+    """Whether an answer must name all of its keys together."""
+    gold_passages: tuple[Passage, ...] = ()
+    expected_actions: tuple[ToolCall, ...] = ()
 
     @property
     def uid(self) -> str:
@@ -125,6 +154,32 @@ class Item(BaseModel, frozen=True, extra="forbid"):
     def accepted(self) -> tuple[str, ...]:
         """The keys that score it: the dataset's, else the visual ones."""
         return self.keys.get("dataset") or self.keys.get("visual", ())
+
+
+@with_config(ConfigDict(extra="allow"))
+class RunDetails(TypedDict, total=False):
+    """What made a run. The view `runs` shows it as it is stored."""
+
+    warnings: list[str]
+
+    # A workflow's run:
+    experiment: str
+    arm: str
+    control: str
+    """The name of the run that the experiment's other arms are compared with."""
+    track: str
+    settings: dict[str, Any]
+    model_settings: dict[str, Any]
+    split: dict[str, Any] | None
+    acceptance: dict[str, float]
+    eligible: int
+    unsupported: int
+    repeats: int
+
+    # An imported run:
+    format: str
+    digest: str
+    first_epoch: int
 
 
 class Run(BaseModel, frozen=True, extra="forbid"):
@@ -141,18 +196,9 @@ class Run(BaseModel, frozen=True, extra="forbid"):
     status: Literal["running", "stopped", "finished"] = "finished"
     source: str = ""
     """The name, without folders, of the dataset or of the imported file."""
-    details: dict[str, Any] = Field(default_factory=dict)
+    details: RunDetails = {}
     generation: int = 0
     """Writing a run with a higher generation retires the attempts of the lower ones."""
-
-
-def experiment_of(run: str) -> str:
-    """The experiment in a run's name; empty if it has none."""
-    return run.rpartition("/")[0]
-
-
-def arm_of(run: str) -> str:
-    return run.rpartition("/")[2]
 
 
 class Call(BaseModel, frozen=True, extra="forbid"):
@@ -202,6 +248,15 @@ class Attempt(BaseModel, frozen=True, extra="forbid"):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float = 0.0
+    scorer: str = ""
+    """Who gave the outcome: the source's own verdict, or one of Regrade's scorers."""
+    credit: float | None = None
+    """From 0 to 1, where the score is graded."""
+    rationale: str = ""
+    """A judge's reason for the outcome."""
+    messages: tuple[Message, ...] = ()
+    passages: tuple[Passage, ...] = ()
+    """What was retrieved, in rank order."""
 
     @property
     def uid(self) -> str:
@@ -209,6 +264,17 @@ class Attempt(BaseModel, frozen=True, extra="forbid"):
         answer = "null" if self.answer is None else _quoted(self.answer)
         slot = f"{_quoted(self.run)},{_quoted(self.item)},{self.repeat}"
         return _hashed(f'[{slot},{answer},"{self.outcome}"]')
+
+
+class Trial(BaseModel, frozen=True, extra="forbid"):
+    """An attempt made again with one thing changed. It is no attempt, so it counts in no score."""
+
+    parent: str
+    """The uid of the attempt that it tests."""
+    kind: str
+    model: str
+    attempt: Attempt
+    author: str = ""
 
 
 class Label(BaseModel, frozen=True, extra="forbid"):
@@ -222,7 +288,8 @@ class Label(BaseModel, frozen=True, extra="forbid"):
     run: str | None = None
     repeat: int = 0
     reviewer: str
-    cause: Cause
+    cause: str
+    """A name from `core.causes`, or one of the workspace's own."""
     time: float
     """Seconds since 1970. A reviewer's latest label on a subject counts."""
     tags: tuple[str, ...] = ()
@@ -232,9 +299,15 @@ class Label(BaseModel, frozen=True, extra="forbid"):
     """The keys on screen, where they were corrected ones and not the source's."""
     answer: str | None = None
     """For a `scoring_error`: the answer that the model really gave."""
+    outcome: Literal["correct", "wrong"] | None = None
+    """For a `scoring_error` with no answer to give: the verdict that overturns the scorer's."""
+    credit: float | None = None
+    """For a `scoring_error` on a graded score: the credit that the answer deserves."""
+    step: int | None = None
+    """The transcript's first wrong step, from 1."""
     note: str = ""
     seconds: float | None = None
-    suggested: Cause | None = None
+    suggested: str | None = None
     """The suggestion that was on screen, if any."""
     adjudication: bool = False
     by_model: bool = False
@@ -248,7 +321,10 @@ class Label(BaseModel, frozen=True, extra="forbid"):
 
 
 class Note(BaseModel, frozen=True, extra="forbid"):
-    """A named JSON document, such as a setting or a ledger entry. The latest of a name counts."""
+    """A named JSON document, such as a setting or a ledger entry. The latest of a name counts.
+
+    A `core.topics.Topic` writes and reads them.
+    """
 
     topic: str
     name: str
@@ -256,4 +332,4 @@ class Note(BaseModel, frozen=True, extra="forbid"):
     author: str = ""
 
 
-Record = Item | Run | Attempt | Label | Note
+Record = Item | Run | Attempt | Trial | Label | Note

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -134,3 +134,22 @@ def _agreement(observed: NDArray[np.float64], expected: NDArray[np.float64]) -> 
     values = 1 - observed[expected > 0] / expected[expected > 0]
     low, high = np.percentile(values, [2.5, 97.5])
     return Estimate(float(values[0]), float(low), float(high))
+
+
+Bias = Literal["yes-bias", "no-bias"]
+MIN_LEAN = 0.10
+"""How far from a half the yes-rate on evenly split keys must lie to be called a bias."""
+ALPHA = 0.05
+
+
+def bias(tp: int, tn: int, fp: int, fn: int) -> Bias | None:
+    """A lean to one answer: far more errors on one kind of key than on the other.
+
+    Both kinds count equally, so a coin toss has no bias even where most keys are no.
+    """
+    if not (tp + fn and tn + fp):
+        return None
+    lean = (fp / (tn + fp) - fn / (tp + fn)) / 2
+    if round(abs(lean), 9) < MIN_LEAN or fisher_test(fp, tn + fp, fn, tp + fn) >= ALPHA:
+        return None
+    return "yes-bias" if lean > 0 else "no-bias"

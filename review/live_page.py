@@ -6,13 +6,14 @@ import gradio as gr
 
 _MOUNT = """
 const root = new URL(window.gradio_config.root).pathname.replace(/\\/$/, "");
-import(`${location.origin}${root}/regrade/static/%s`)
+import(`${location.origin}${root}/regrade/%s`)
     .then((script) => script.mount(element.querySelector(".%s"), %s));
 """
 
 
-def scripted(script: str, css_class: str, argument: object = None) -> None:
+def scripted(script: str, css_class: str, argument: object = None, *, track: str = "") -> None:
     """An empty element, which the `mount` of `static/SCRIPT` gets along with `argument`."""
+    script = f"tracks/{track}/{script}" if track else f"static/{script}"
     gr.HTML(
         html_template=f'<div class="{css_class}"></div>',
         js_on_load=_MOUNT % (script, css_class, json.dumps(argument)),

@@ -5,7 +5,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from annotations.guidelines import TITLES
+from core.causes import BUILT_IN
+from core.tracks import installed
+from review import briefs
 
 FOLDER = Path(__file__).parent
 STATIC = FOLDER / "static"
@@ -30,11 +32,11 @@ def points(difference: float | None) -> str:
 
 
 def cause_title(cause: str) -> str:
-    return TITLES.get(cause, cause.capitalize())
+    return BUILT_IN[cause].title if cause in BUILT_IN else cause.capitalize()
 
 
 _environment = Environment(
-    loader=FileSystemLoader(FOLDER / "templates"),
+    loader=FileSystemLoader([FOLDER / "templates", *(t.folder / "templates" for t in installed())]),
     autoescape=True,
     finalize=_as_text,
     undefined=StrictUndefined,
@@ -47,14 +49,20 @@ _environment.filters |= {
     "cause_title": cause_title,
     "zip": zip,
 }
+_environment.globals |= {
+    "lettered": briefs.lettered,
+    "picture_of": briefs.picture,
+    "excerpt": briefs.excerpt,
+}
 
 
 def render(template: str, /, **values: object) -> Markup:
-    """Fill `review/templates/TEMPLATE`, whose name includes `.html`."""
+    """Fill a file of the host's or a track's `templates/`. Its name includes `.html`."""
     return Markup(_environment.get_template(template).render(**values))
 
 
 def stylesheet() -> str:
     """All of the app's CSS, the shared look first."""
     files = sorted(STATIC.rglob("*.css"), key=lambda path: (path.name != "base.css", path))
+    files += [path for t in installed() for path in sorted((t.folder / "static").rglob("*.css"))]
     return "\n".join(path.read_text(encoding="utf-8") for path in files)

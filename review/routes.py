@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,8 +15,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from core.errors import RegradeError
+from core.tracks import installed
+from review.access.site import Site, Visit
 from review.markup import STATIC
-from review.site import Site, Visit
 
 Api = Mapping[str, Callable[[Visit, dict[str, Any]], Any]]
 
@@ -38,6 +40,17 @@ class _Revalidated(StaticFiles):
 
 def _refusal(message: str, status: int = 400) -> Response:
     return JSONResponse({"error": message}, status)
+
+
+def _views_module() -> str:
+    """The tracks' views of evidence, for `static/evidence/index.js`."""
+    views = {f"{track.name}/{view.script}": view for track in installed() for view in track.views}
+    imports = [f"import draw{n} from {json.dumps(f'./{name}')};" for n, name in enumerate(views)]
+    entries = [
+        f"{{...{json.dumps(asdict(view) | {'name': name})}, draw: draw{n}}}"
+        for n, (name, view) in enumerate(views.items())
+    ]
+    return "\n".join([*imports, f"export default [{', '.join(entries)}];"])
 
 
 def routes(site: Site, api: Api) -> list[BaseRoute]:
@@ -81,8 +94,18 @@ def routes(site: Site, api: Api) -> list[BaseRoute]:
                     return FileResponse(path, headers=_MEDIA_HEADERS)
         return _refusal("There is no such picture or clip.", 404)
 
+    def views(request: Request) -> Response:
+        headers = {"Cache-Control": "no-cache"}
+        return Response(_views_module(), media_type="text/javascript", headers=headers)
+
     return [
         Route("/regrade/api/{name:path}", call, methods=["POST"]),
         Route("/regrade/media/{name}", media),
         Mount("/regrade/static", _Revalidated(directory=STATIC)),
+        Route("/regrade/tracks/views.js", views),
+        *(
+            Mount(f"/regrade/tracks/{track.name}", _Revalidated(directory=track.folder / "static"))
+            for track in installed()
+            if (track.folder / "static").is_dir()
+        ),
     ]

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from annotations.experiments import run_workflow
-from annotations.importing_preview import gathered
-from annotations.workspace import Workspace
+from annotations.exchange.preview import gathered
+from annotations.experiments.running import run_workflow
+from annotations.store.workspace import Workspace
 from core.errors import RegradeError
 from core.runs.progress import Progress
 

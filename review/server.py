@@ -1,52 +1,20 @@
 """Puts the tabs together and serves them."""
 
-import importlib
 import os
 import signal
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-import gradio as gr
-
-from annotations.queue import set_overlap
-from annotations.workspace import Workspace
+from annotations.queue.queue import set_overlap
+from annotations.store.workspace import Workspace
 from core.errors import RegradeError
+from review.access.site import Site
+from review.access.space import Space
+from review.access.users import Users
 from review.markup import STATIC, stylesheet
-from review.routes import Api, routes
-from review.site import Site
-from review.space import Space
+from review.routes import routes
+from review.shell import build
 from review.theme import theme
-from review.users import Users
-
-TABS = {
-    "review": "Review",
-    "cases": "Cases",
-    "metrics": "Metrics",
-    "compare": "Compare",
-    "agreement": "Agreement",
-    "importing": "Import",
-    "runs": "Runs",
-    "sketch": "Sketch",
-    "questions": "Questions",
-    "spatial": "Spatial",
-}
-"""Each module of `review.tabs`, with its title."""
-
-
-def build(site: Site) -> tuple[gr.Blocks, Api]:
-    api: dict[str, Any] = {}
-    with gr.Blocks(title="Regrade", analytics_enabled=False, fill_width=True) as blocks:
-        with gr.Tabs(elem_id="rg-tabs"):
-            for name, title in TABS.items():
-                module = importlib.import_module(f"review.tabs.{name}")
-                with gr.Tab(title, elem_id=f"tab-{name}") as tab:
-                    module.build(site, tab)
-                api |= getattr(module, "API", {})
-        if site.space and site.space.oauth:
-            # Its presence makes Gradio add the sign-in routes; the review screen links to them.
-            gr.LoginButton(visible=False)
-    return blocks, api
 
 
 def serve(

@@ -34,8 +34,9 @@ has_font() { [ -n "$(fc-list "$1" 2>/dev/null)" ]; }
 has_font "DejaVu Sans" || missing+=(fontconfig fonts-dejavu-core)
 has_font ":lang=zh" || missing+=(fonts-noto-cjk)
 if [ "${1:-}" = --browser ] && [ -z "${REGRADE_CHROMIUM:-}" ]; then
-  type -p chromium >/dev/null || type -p chromium-browser >/dev/null ||
-    type -p google-chrome >/dev/null || missing+=(chromium)
+  browser=chromium
+  [ "$(. /etc/os-release 2>/dev/null && echo "$ID")" != debian ] || browser=chromium-headless-shell
+  [ -n "$(type -p "$browser" chromium chromium-browser google-chrome)" ] || missing+=("$browser")
 fi
 
 [ ${#missing[@]} -gt 0 ] || exit 0

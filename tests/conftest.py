@@ -2,6 +2,7 @@ import contextlib
 import io
 import itertools
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -14,14 +15,36 @@ from unittest import mock
 import pytest
 
 import cli.main
-from annotations.metrics import run_metrics
-from annotations.study import Study
-from annotations.workspace import Workspace
+from annotations.scores.metrics import run_metrics
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from core.about import ROOT
 from core.records import Attempt, Item, Label, Run
 
 REGRADE = [sys.executable, str(ROOT / "regrade.py")]
 ANSWERS = {"correct": "A", "wrong": "B"}
+
+# Importing takes most of the app's start, so each worker does it once and forks its apps.
+multiprocessing.set_forkserver_preload(["review.server", "tests.forked", "benchmarks.crashes"])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A module stays on one worker, and so do all tests that load torch. The slow ones go first."""
+
+    def needs_torch(item):
+        return bool(item.get_closest_marker("model")) or item.path.name == "test_local.py"
+
+    for item in items:
+        group = "torch" if needs_torch(item) else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+    apart = ("test_install.py", "test_docs.py")
+    items.sort(
+        key=lambda item: (
+            not needs_torch(item),
+            not (item.get_closest_marker("browser") or item.path.name in apart),
+        )
+    )
 
 
 def make_item(id, **fields):
@@ -35,9 +58,15 @@ def make_item(id, **fields):
 
 
 class HandyStudy(Study):
-    """A real study with shorthand. Every item's key is A; a wrong attempt says B."""
+    """A real study with shorthand. Every item's key is A; a wrong attempt says B.
+
+    It also stands in for its latest snapshot.
+    """
 
     _clock = itertools.count()
+
+    def __getattr__(self, name):
+        return getattr(self.snapshot(), name)
 
     def add_run(self, name, *, seed=0, flagged=(), **outcomes):
         """Each outcome is a name, or the letter that was answered."""

@@ -4,9 +4,9 @@ import json
 
 from PIL import Image
 
-from core.answers import score_response
 from core.records import Run
-from core.runs.method import Source
+from core.runs.method import ItemSource
+from core.scoring.answers import score_response
 from core.spatial.geometry import Box
 from core.spatial.items import load_items
 
@@ -52,7 +52,7 @@ def write_boxes(folder):
 
 def build(workspace, dataset, detector=None, root=None, **settings):
     """The dataset's items, by id."""
-    source = Source(
+    source = ItemSource(
         dataset, workspace.media, workspace.cache_dir, settings, notes=workspace.notes, root=root
     )
     return {item.id: item for item in load_items(source, detector or ScriptedDetector())}

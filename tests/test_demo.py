@@ -3,15 +3,15 @@ import sys
 
 import pytest
 
-from annotations.demo import DEMO, open_demo
-from annotations.queue import Queue
+from annotations.queue.queue import Queue
+from annotations.study.demo import DEMO, open_demo
 from core.about import ROOT
 
 
 @pytest.fixture
 def demo(tmp_path):
     study = open_demo(tmp_path / "demo")
-    yield study
+    yield study.snapshot()
     study.workspace.close()
 
 
@@ -42,9 +42,9 @@ def test_the_checks_point_to_all_three_kinds_of_fault(demo):
 def test_the_app_builds_without_importing_torch(tmp_path):
     script = f"""
 import sys, pathlib
-from annotations.workspace import Workspace
-from review.server import build
-from review.site import Site
+from annotations.store.workspace import Workspace
+from review.shell import build
+from review.access.site import Site
 build(Site(Workspace(pathlib.Path({str(tmp_path)!r}))))
 print(sorted({{"torch", "transformers"}} & set(sys.modules)))
 """

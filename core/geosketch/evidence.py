@@ -10,6 +10,7 @@ from core.geosketch.program import Result
 from core.geosketch.validator import amount, validate
 from core.records import Evidence, Media
 
+PAIR_VIEW = "geometry/image_pair.js"
 CONSTRUCTION = "Construction"
 
 
@@ -62,7 +63,7 @@ def construction_evidence(
         pair["labels"] = ["Original", "Given in words only"]
     program = {"actions": last.actions, "graph": last.source.to_json()}
     return (
-        Evidence(kind="image_pair", title=CONSTRUCTION, media=pictures, data=pair),
+        Evidence(kind="image_pair", view=PAIR_VIEW, title=CONSTRUCTION, media=pictures, data=pair),
         Evidence(kind="trace", title="Steps", data={"steps": steps}),
         Evidence(kind="table", title="Relations", data=relation_table(last)),
         Evidence(kind="json", title="Graph and actions", data=program),

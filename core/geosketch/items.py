@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from core.answers import parse_keys
-from core.gates import with_gates
+from core.checks.gates import with_gates
 from core.geosketch.datasets import Problem, load_problems
 from core.geosketch.datasets.problem import read_bytes
 from core.geosketch.graph import Graph, parse_graph
@@ -18,10 +17,10 @@ from core.geosketch.settings import Settings, read_settings
 from core.geosketch.validator import validate
 from core.media import MediaStore
 from core.records import Evidence, Finding, Item, Kind
-from core.runs.method import Source
+from core.runs.method import ItemSource
+from core.scoring.answers import parse_keys
+from core.topics import Topic
 
-MENDED = "mended_sketches"
-"""The topic of the notes that hold a `Mended`, by item uid."""
 MENDED_LIST = ".mended"
 """The suffix of a dataset that lists such uids, one a line."""
 
@@ -39,10 +38,13 @@ class Mended(BaseModel, frozen=True, extra="forbid"):
         return item.model_copy(update={"context": item.context | {"mended": mended}})
 
 
-def load(source: Source) -> Iterator[Item]:
+MENDED = Topic[Mended]("mended_sketches", Mended)
+"""By item uid."""
+
+
+def load(source: ItemSource) -> Iterator[Item]:
     settings = read_settings(source.settings)
-    notes = source.notes(MENDED) if settings.proposer == "mended" else {}
-    mended = {uid: Mended.model_validate(note) for uid, note in notes.items()}
+    mended = dict(source.notes(MENDED)) if settings.proposer == "mended" else {}
     if source.path.suffix == MENDED_LIST:
         uids = read_bytes(source.path, source.root).decode(errors="replace").split()
         for saved in (mended[uid] for uid in uids if uid in mended):

@@ -1,1 +1,1 @@
-"""Other tools' files and plain tables, read into records."""
+"""From rows to records."""

@@ -11,9 +11,9 @@ from urllib.parse import unquote
 
 from core.errors import RegradeError
 from core.media import VIDEO_SUFFIXES, MediaStore
-from core.readers.cells import as_list
-from core.readers.rows import as_text
 from core.records import Finding, Media
+from core.tables.cells import as_list
+from core.tables.rows import as_text
 
 MISSING_MEDIA = "missing_media"
 IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff")

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from core.checks.gates import with_gates
 from core.errors import RegradeError
-from core.gates import with_gates
 from core.media import MediaStore
 from core.readers.items import ItemTable
-from core.readers.rows import NotUnderstood
 from core.readers.source import ReadOptions, Source
 from core.records import Item
+from core.tables.rows import NotUnderstood
 
 TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
 

@@ -8,18 +8,8 @@ from itertools import islice
 from typing import Any
 
 from core.errors import RegradeError
-from core.readers import limits
 from core.readers.attachments import Found, is_media_name
-from core.readers.cells import options_in_cell, options_in_columns, split_prompt
-from core.readers.columns import (
-    OTHER_KEY_NAMES,
-    RESULT_NAMES,
-    check_mapping,
-    find_columns,
-    listing,
-    simple_name,
-    with_nested,
-)
+from core.readers.formats.layouts import Adapter, layout_of
 from core.readers.keys import (
     KINDS,
     YES_NO,
@@ -31,10 +21,20 @@ from core.readers.keys import (
     key_texts,
     position_of,
 )
-from core.readers.layouts import Adapter, layout_of
-from core.readers.rows import NotUnderstood, Row, as_flag, as_id, as_text
 from core.readers.source import Source
 from core.records import LETTERS, Finding, Item, Kind
+from core.tables import limits
+from core.tables.cells import options_in_cell, options_in_columns, split_prompt
+from core.tables.columns import (
+    OTHER_KEY_NAMES,
+    RESULT_NAMES,
+    check_mapping,
+    find_columns,
+    listing,
+    simple_name,
+    with_nested,
+)
+from core.tables.rows import NotUnderstood, Row, as_flag, as_id, as_text
 
 SAMPLE_ROWS = 200
 SLICES = ("duration", "domain", "subcategory", "l2category", "difficulty", "split")

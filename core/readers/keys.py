@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from core.answers import parse_keys
 from core.errors import RegradeError
-from core.readers.cells import as_list
-from core.readers.rows import as_id, as_text
 from core.records import LETTERS, Kind
+from core.scoring.answers import parse_keys
+from core.tables.cells import as_list
+from core.tables.rows import as_id, as_text
 
 KeyBase = Literal["0", "1", "text"]
 """What a number is, as a choice's key: a position counted from 0 or from 1, or an option's text."""

@@ -5,11 +5,14 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
+from core.causes import BUILT_IN
 from core.errors import RegradeError
-from core.readers.cells import as_list, options_in_cell, options_in_columns
-from core.readers.columns import (
+from core.readers.formats.harnesses import list_of, mapping_of
+from core.readers.source import Source
+from core.tables.cells import as_list, options_in_cell, options_in_columns
+from core.tables.columns import (
     LABEL_NAMES,
     RESULT_NAMES,
     check_mapping,
@@ -17,12 +20,8 @@ from core.readers.columns import (
     listing,
     simple_name,
 )
-from core.readers.harnesses import list_of, mapping_of
-from core.readers.rows import Row, as_flag, as_id, as_text
-from core.readers.source import Source
-from core.records import Cause
+from core.tables.rows import Row, as_flag, as_id, as_text
 
-CAUSES: tuple[Cause, ...] = get_args(Cause)
 _REDUX_TAGS = {
     "wronggroundtruth": "wrong key",
     "multiplecorrectanswers": "several true",
@@ -31,9 +30,9 @@ _REDUX_TAGS = {
     "badoptionsclarity": "unclear options",
     "expert": "needs an expert",
 }
-_CAUSE_NAMES: dict[str, Cause] = {
-    **{simple_name(cause): cause for cause in CAUSES},
-    **dict(zip("123450", CAUSES, strict=False)),
+_CAUSE_NAMES: dict[str, str] = {
+    **{simple_name(cause): cause for cause in BUILT_IN},
+    **{cause.key: name for name, cause in BUILT_IN.items() if cause.key.isdigit()},
     **dict.fromkeys(_REDUX_TAGS, "question_defect"),
     "agentretrievalmiss": "retrieval_miss",
     "ok": "no_fault",
@@ -49,7 +48,7 @@ class LabelRow:
     """A label as a file gives it. `cells` has the rest, by the names of `LABEL_NAMES`."""
 
     where: str
-    cause: Cause
+    cause: str
     cells: Mapping[str, Any]
     tags: tuple[str, ...]
     repeat: int | None
@@ -67,7 +66,7 @@ class LabelRow:
             raise self._unreadable(field, "true or false")
         return value
 
-    def named_cause(self, field: str) -> Cause | None:
+    def named_cause(self, field: str) -> str | None:
         return cause_named(self.text(field), self.where) if self.text(field) else None
 
     def seconds(self) -> float | None:
@@ -105,10 +104,10 @@ def time_text(seconds: float) -> str:
     return f"{moment:%Y-%m-%dT%H:%M:%S}.{fraction}Z"
 
 
-def cause_named(text: str, where: str) -> Cause:
+def cause_named(text: str, where: str) -> str:
     if cause := "unsure" if text == "?" else _CAUSE_NAMES.get(simple_name(as_id(text))):
         return cause
-    raise RegradeError(f"{where}: {text[:40]!r} is not a cause. Use one of {', '.join(CAUSES)}.")
+    raise RegradeError(f"{where}: {text[:40]!r} is not a cause. Use one of {', '.join(BUILT_IN)}.")
 
 
 def read_labels(source: Source, skipped: Callable[[str], None]) -> Iterator[LabelRow]:

@@ -9,13 +9,13 @@ from typing import Literal
 
 from core.errors import RegradeError
 from core.media import MediaStore
-from core.readers import limits
-from core.readers.archives import Archive, gunzip
 from core.readers.datasets import TABLE_SUFFIXES, files_under
-from core.readers.formats import LABELS, format_of, reader_for
-from core.readers.rows import NotUnderstood, in_batches
+from core.readers.formats.catalogue import LABELS, format_of, reader_for
 from core.readers.source import ReadOptions, Result, Source
-from core.readers.tables import container_of
+from core.tables import limits
+from core.tables.archives import Archive, gunzip
+from core.tables.containers import container_of
+from core.tables.rows import NotUnderstood, in_batches
 
 Duplicates = Literal["refuse", "first", "repeats"]
 

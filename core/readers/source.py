@@ -9,9 +9,9 @@ from typing import NamedTuple
 from core.media import MediaStore
 from core.readers.attachments import Attachments
 from core.readers.keys import KeyBase
-from core.readers.rows import Row, TableOptions
-from core.readers.tables import read_rows
 from core.records import Attempt, Item, Note
+from core.tables.containers import read_rows
+from core.tables.rows import Row, TableOptions
 
 
 @dataclass(frozen=True)
@@ -70,3 +70,12 @@ class Result(NamedTuple):
 
 
 Reader = Callable[[Source], Iterator[Result]]
+
+
+@dataclass(frozen=True)
+class Format:
+    """One kind of result file."""
+
+    name: str
+    recognises: Callable[[Source], bool]
+    read: Reader

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from core.answers import parse_keys, score_response
 from core.records import Attempt, Finding, Item, Outcome
+from core.scoring.answers import parse_keys, score_response
 
 MISREAD = "harness_reading"
 

@@ -1,19 +1,19 @@
 """One question under one arm: from the method's calls to a scored attempt."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.answers import score_response
 from core.errors import RegradeError
 from core.media import MediaStore
 from core.models.base import Request
+from core.models.caller import Caller
 from core.records import Attempt, Call, Finding, Item
-from core.runs.caller import Caller, totals
 from core.runs.method import Question, Solution
 from core.runs.templates import Templates
 from core.runs.workflow import Arm
+from core.scoring.answers import score_response
 
 
 class FailedCallError(Exception):
@@ -76,9 +76,15 @@ async def attempt(job: ArmJob, item: Item, run: str, **fields: Any) -> Attempt:
         evidence=solution.evidence,
         findings=(*solution.findings, *_call_findings(job.calls)),
         details=solution.details,
-        **totals(job.calls),
+        **_totals(job.calls),
         **fields,
     )
+
+
+def _totals(calls: Sequence[Call]) -> dict[str, float]:
+    """An attempt's sums. A cached call counts as what it first took, so arms stay comparable."""
+    fields = ("latency", "prompt_tokens", "completion_tokens", "cost")
+    return {field: sum(getattr(call, field) for call in calls) for field in fields}
 
 
 def _call_findings(calls: list[Call]) -> list[Finding]:

@@ -11,6 +11,7 @@ from core.media import MediaStore
 from core.models.base import Request
 from core.readers.source import ReadOptions
 from core.records import LETTERS, Attempt, Call, Evidence, Finding, Item, Kind, Media
+from core.topics import Notes, no_notes
 
 
 class Question(BaseModel, frozen=True, extra="forbid"):
@@ -78,7 +79,7 @@ class Solution(BaseModel, frozen=True, extra="forbid"):
 
 
 @dataclass(frozen=True)
-class Source:
+class ItemSource:
     """What a track loads its items from."""
 
     path: Path
@@ -86,8 +87,7 @@ class Source:
     cache_dir: Path
     settings: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
-    notes: Callable[[str], Mapping[str, Any]] = lambda topic: {}
-    """The workspace's notes on a topic, by name."""
+    notes: Notes = no_notes
     root: Path | None = None
     """For an upload: the folder that no path in the dataset may leave."""
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -99,13 +99,13 @@ Diagnose = Callable[[Item, Mapping[str, Attempt]], Mapping[str, Attempt]]
 
 
 @dataclass(frozen=True)
-class Track:
-    """A family of workflows. A workflow file names its track, and each arm one of its methods."""
+class Engine:
+    """What a track gives the runner. Each arm of a workflow names one of its methods."""
 
-    load: Callable[[Source], Iterable[Item]]
+    load: Callable[[ItemSource], Iterable[Item]]
     """Yields items lazily, so that a limit also bounds the work of loading."""
     methods: Mapping[str, Method]
     diagnose: Diagnose | None = None
     """Sees the key and every arm's scored attempt, by arm name, and adds findings or evidence."""
-    make_diagnose: Callable[[Source], Diagnose] | None = None
+    make_diagnose: Callable[[ItemSource], Diagnose] | None = None
     """In place of `diagnose`, where it needs the source. Called once for a run."""

@@ -7,12 +7,10 @@ from typing import Any
 from pydantic import BaseModel, Field, InstanceOf, ValidationError
 
 from core.errors import RegradeError
+from core.models.caller import Limits
 from core.models.settings import ModelSettings
 from core.readers.source import ReadOptions
 from core.runs.protocol import Acceptance, Split
-
-LOCAL_CONCURRENCY = 16
-SERVER_CONCURRENCY = 8
 
 
 class RunOptions(BaseModel, frozen=True, extra="forbid"):
@@ -44,9 +42,8 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
     """For an upload: the folder that no path in the dataset may leave."""
 
     @property
-    def calls_at_once(self) -> int:
-        local = self.model.startswith("hf:")
-        return self.concurrency or (LOCAL_CONCURRENCY if local else SERVER_CONCURRENCY)
+    def limits(self) -> Limits:
+        return Limits(self.concurrency, self.max_calls, self.max_cost)
 
     def experiment(self) -> str:
         """The given name, else one that the same command will arrive at again, and so resume."""

@@ -9,12 +9,12 @@ from core.models.base import Request
 from core.readers.attachments import MISSING_MEDIA
 from core.readers.datasets import load_dataset
 from core.records import Call, Evidence, Finding, Item
-from core.runs.method import Job, Question, Solution, Source, Track
+from core.runs.method import Engine, ItemSource, Job, Question, Solution
 
 NUMBER_PATTERN = r"^-?[0-9]{1,15}(\.[0-9]{1,10})?$"
 
 
-def load(source: Source) -> Iterator[Item]:
+def load(source: ItemSource) -> Iterator[Item]:
     for item in load_dataset(source.path, source.media, root=source.root, options=source.reading):
         if source.settings["images"] and not all(media.is_image for media in item.media):
             reason = "It has a video, and this workflow shows a model only pictures."
@@ -103,4 +103,4 @@ def _budget(job: Job, setting: str) -> int:
     return tokens
 
 
-TRACK = Track(load=load, methods={"direct": direct, "two_pass": two_pass})
+ENGINE = Engine(load=load, methods={"direct": direct, "two_pass": two_pass})

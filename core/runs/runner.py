@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from core.models.caller import Caller, CapReachedError
 from core.records import Attempt, Item
-from core.runs.caller import Caller, CapReachedError
 from core.runs.job import ArmJob, attempt
-from core.runs.method import Diagnose, Question, Source
+from core.runs.method import Diagnose, ItemSource, Question
 from core.runs.workflow import Arm, Workflow
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ Slot = tuple[str, str, int]
 @dataclass(frozen=True)
 class Plan:
     workflow: Workflow
-    source: Source
+    source: ItemSource
     items: Mapping[str, Item]
     """The eligible items, by uid."""
     runs: Mapping[str, str]
@@ -41,9 +41,9 @@ class Runner:
         self._plan = plan
         self._caller = caller
         self._emit = emit
-        track = plan.workflow.track
+        engine = plan.workflow.engine
         self._diagnose: Diagnose | None = (
-            track.make_diagnose(plan.source) if track.make_diagnose else track.diagnose
+            engine.make_diagnose(plan.source) if engine.make_diagnose else engine.diagnose
         )
 
     async def run(self, concurrency: int) -> str:

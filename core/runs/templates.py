@@ -31,7 +31,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 class Templates:
     """Template files, with all that they include, read once so that a run cannot drift."""
 
-    def __init__(self, folder: Path, names: Iterable[str]) -> None:
+    def __init__(self, folder: Path, names: Iterable[str], *, shared: Path) -> None:
+        """A name that `folder` lacks is looked for in `shared`."""
+        self._shared = shared
         self.sources: dict[str, str] = {}
         self._includes: dict[str, list[str]] = {}
         self._environment = _Sandbox(
@@ -70,6 +72,8 @@ class Templates:
         path = self._folder / name
         if not path.resolve().is_relative_to(self._folder.resolve()):
             raise RegradeError(f"The template {name!r} lies outside {self._folder}. Move it there.")
+        if not path.exists() and (self._shared / name).is_file():
+            path = self._shared / name
         try:
             self.sources[name] = path.read_text(encoding="utf-8-sig")
             tree = self._environment.parse(self.sources[name])

@@ -1,9 +1,9 @@
 """Workflow files: versioned YAML that names a track's methods. They hold data, never code."""
 
-import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import yaml
@@ -12,18 +12,14 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from core.about import DATA
 from core.errors import RegradeError
 from core.records import fingerprint
-from core.runs.method import Method, Track
+from core.runs.method import Engine, Method
 from core.runs.protocol import Acceptance
 from core.runs.templates import Templates
+from core.tracks import installed
 
 BUILT_IN = DATA / "workflows"
-TRACKS = {
-    "plain": "core.runs.plain",
-    "geometry": "core.geosketch.track",
-    "video": "core.questions.track",
-    "spatial": "core.spatial.track",
-}
-"""Each module has a `TRACK`, and is imported only when a workflow names it."""
+PLAIN = "plain"
+"""The host's own track, for any dataset."""
 COMMON_SETTINGS: dict[str, JsonValue] = {"temperature": 0.0, "images": True}
 """Settings of every workflow, which the runner applies to each request."""
 
@@ -43,7 +39,7 @@ class WorkflowFile(BaseModel, frozen=True, extra="forbid"):
     name: Name
     version: int = Field(ge=1)
     description: str = ""
-    track: str = "plain"
+    track: str = PLAIN
     templates: dict[str, str] = {}
     settings: dict[str, JsonValue] = {}
     acceptance: Acceptance = Acceptance()
@@ -66,7 +62,7 @@ class Arm:
 @dataclass(frozen=True)
 class Workflow:
     file: WorkflowFile
-    track: Track
+    engine: Engine
     templates: Templates
     settings: Mapping[str, Any]
     arms: tuple[Arm, ...]
@@ -80,8 +76,13 @@ class Workflow:
 
 
 def built_in_workflows() -> dict[str, WorkflowFile]:
-    paths = sorted(BUILT_IN.glob("*.yaml"), key=lambda path: (path.stem != "direct", path.stem))
-    return {path.stem: read_workflow_file(path) for path in paths}
+    return {name: read_workflow_file(path) for name, path in _built_in().items()}
+
+
+def _built_in() -> dict[str, Path]:
+    folders = (BUILT_IN, *(track.folder / "workflows" for track in installed()))
+    paths = [path for folder in folders for path in folder.glob("*.yaml")]
+    return {p.stem: p for p in sorted(paths, key=lambda path: (path.stem != "direct", path.stem))}
 
 
 def load_workflow(
@@ -90,31 +91,35 @@ def load_workflow(
     """A built-in workflow by name, or a user's by path."""
     path = _find(name)
     file = read_workflow_file(path)
-    if file.track not in TRACKS:
-        raise RegradeError(f"{path}: no track {file.track!r}. Use one of {', '.join(TRACKS)}.")
-    track: Track = importlib.import_module(TRACKS[file.track]).TRACK
+    engines = {PLAIN: "core.runs.plain:ENGINE"} | {
+        track.name: track.engine for track in installed() if track.engine
+    }
+    if file.track not in engines:
+        raise RegradeError(f"{path}: no track {file.track!r}. Use one of {', '.join(engines)}.")
+    engine: Engine = resolve_name(engines[file.track])
     overrides = dict(overrides or {})
     defaults = COMMON_SETTINGS | file.settings
     known = defaults | {k: v for arm in file.arms.values() for k, v in arm.settings.items()}
     _check_settings(file.name, overrides, known)
     specs = {name: file.arms[name] for name in _choose_arms(file, arms)}
     files = {name: file.templates | spec.templates for name, spec in specs.items()}
-    templates = Templates(path.parent, [name for used in files.values() for name in used.values()])
+    used = [name for named in files.values() for name in named.values()]
+    templates = Templates(path.parent, used, shared=BUILT_IN)
 
     def build(name: str, spec: ArmFile) -> Arm:
-        if spec.method not in track.methods:
+        if spec.method not in engine.methods:
             raise RegradeError(
                 f"{path}, arm {name}: the track {file.track} has no method {spec.method!r}. "
-                f"Use one of {', '.join(track.methods)}."
+                f"Use one of {', '.join(engine.methods)}."
             )
         settings = defaults | spec.settings | overrides
         _check_settings(file.name, {key: settings[key] for key in COMMON_SETTINGS}, COMMON_SETTINGS)
         texts = templates.closure(files[name].values())
         digest = fingerprint(file.track, file.version, spec.method, settings, files[name], texts)
-        return Arm(name, track.methods[spec.method], files[name], settings, digest)
+        return Arm(name, engine.methods[spec.method], files[name], settings, digest)
 
     built = tuple(build(name, spec) for name, spec in specs.items())
-    return Workflow(file, track, templates, defaults | overrides, built)
+    return Workflow(file, engine, templates, defaults | overrides, built)
 
 
 def read_workflow_file(path: Path) -> WorkflowFile:
@@ -152,7 +157,7 @@ def parse_assignments(texts: Sequence[str], flag: str) -> dict[str, Any]:
 
 
 def _find(name: str) -> Path:
-    built_in = {path.stem: path for path in BUILT_IN.glob("*.yaml")}
+    built_in = _built_in()
     if name in built_in:
         return built_in[name]
     if Path(name).is_file():

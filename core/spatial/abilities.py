@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from core.spatial.scores import ALPHA, Rate, Reply, tally
-from core.stats import Estimate, paired_bootstrap, resampled_sums
+from core.spatial.scores import Rate, Reply, tally
+from core.stats import ALPHA, Estimate, paired_bootstrap, resampled_sums
 
 SENTENCE_PROMPTS = ("baseline", "cot")
 GRAPH_PROMPTS = ("srg_text", "srg_json")

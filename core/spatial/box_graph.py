@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from core.records import Evidence, Finding, Item, Media
 from core.spatial.geometry import Box, Sighting, Size, Thresholds, Verdict, judge
 from core.spatial.relations import Triple
+from core.topics import Topic
 
-REDRAWN = "redrawn_boxes"
+REDRAWN = Topic[Sighting | None]("redrawn_boxes", Sighting | None)
 """The topic of notes that hold a reviewer's `Sighting`, or None once it is withdrawn."""
 TITLE = "Picture and graphs"
 _CLOSE_SCORE = 0.75
@@ -47,10 +48,10 @@ class BoxGraph(BaseModel, frozen=True, extra="ignore"):
     def verdict(self) -> Verdict:
         return judge(self.triple, self.sightings, self.size, self.limits)
 
-    def with_notes(self, picture: Media, notes: Mapping[str, Any]) -> Self:
+    def with_notes(self, picture: Media, notes: Mapping[str, Sighting | None]) -> Self:
         """The graph under the workspace's notes on the topic `REDRAWN`."""
         values = {noun: notes.get(redrawn_name(picture, noun)) for noun in self.found}
-        redrawn = {noun: Sighting.model_validate(value) for noun, value in values.items() if value}
+        redrawn = {noun: value for noun, value in values.items() if value}
         return self.model_copy(update={"redrawn": redrawn})
 
     def deciding_rivals(self, label: str | None) -> dict[str, list[Box]]:
@@ -96,7 +97,9 @@ def with_graph(item: Item, graph: BoxGraph) -> Item:
         if verdict.answer:
             keys["visual"] = (verdict.answer,)
     data = {"spatial": graph.model_dump(mode="json", exclude_defaults=True) | shown}
-    evidence = Evidence(kind="image", title=TITLE, media=item.media, data=data)
+    evidence = Evidence(
+        kind="image", view="spatial/spatial.js", title=TITLE, media=item.media, data=data
+    )
     others = tuple(other for other in item.evidence if "spatial" not in other.data)
     return item.model_copy(
         update={"keys": keys, "findings": tuple(findings), "evidence": (evidence, *others)}

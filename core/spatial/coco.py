@@ -9,10 +9,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from core.errors import RegradeError
-from core.readers.rows import Row, make_row
-from core.readers.tables import read_rows
 from core.spatial.captions import plain_words
 from core.spatial.geometry import Box, Size, clip
+from core.tables.containers import read_rows
+from core.tables.rows import Row, make_row
 
 _SHAPE = 'Each row needs "image" and "objects": [{"category": …, "bbox": [x, y, width, height]}].'
 

@@ -9,7 +9,7 @@ from typing import Any
 from core.errors import RegradeError
 from core.readers.attachments import Attachments
 from core.records import Finding, Item, Media
-from core.runs.method import Source
+from core.runs.method import ItemSource
 from core.spatial.box_graph import REDRAWN, BoxGraph, with_graph
 from core.spatial.captions import Refusal
 from core.spatial.coco import GivenBoxes
@@ -21,7 +21,7 @@ from core.spatial.settings import Settings
 from core.spatial.tasks import CONFLICT_TASKS, Task, build_tasks
 
 
-def load_items(source: Source, detector: Detector | None = None) -> Iterator[Item]:
+def load_items(source: ItemSource, detector: Detector | None = None) -> Iterator[Item]:
     """A picture's items come together, so that a model reads each picture once."""
     builder = _Builder(source, detector)
     settings = builder.settings
@@ -34,7 +34,7 @@ def load_items(source: Source, detector: Detector | None = None) -> Iterator[Ite
 
 
 class _Builder:
-    def __init__(self, source: Source, detector: Detector | None) -> None:
+    def __init__(self, source: ItemSource, detector: Detector | None) -> None:
         self.source = source
         self.settings = settings = Settings.of(source.settings)
         self.detector = detector or (OwlVit(settings.detector) if settings.detector else None)

@@ -1,13 +1,12 @@
-"""Paints a still life from the drawings in `data/spatial/objects`, and knows where each lies."""
+"""Paints a still life from the drawings in `objects/`, and knows where each lies."""
 
 import functools
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter
-
-from core.about import DATA
 
 WIDTH, HEIGHT = 640, 480
 TABLE = 428
@@ -77,7 +76,7 @@ def _rasterise(svg: str, width: int) -> Image.Image:
 def _layers(noun: str) -> tuple[Image.Image, ...]:
     """A drawing, and its front if it is a container, both cut to the ink that they share."""
     stem = noun.replace(" ", "_")
-    paths = (DATA / "spatial" / "objects" / f"{stem}{part}.svg" for part in ("", "_front"))
+    paths = (Path(__file__).with_name("objects") / f"{stem}{part}.svg" for part in ("", "_front"))
     layers = [_rasterise(path.read_text("utf-8"), _DRAWN_AT) for path in paths if path.exists()]
     ink = functools.reduce(Image.alpha_composite, layers).getbbox()
     return tuple(layer.crop(ink) for layer in layers)

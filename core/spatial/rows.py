@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import RegradeError
-from core.readers.columns import listing, simple_name
-from core.readers.rows import Row, as_flag, as_id, as_text
-from core.readers.tables import read_rows
 from core.spatial.captions import Refusal, parse_caption
 from core.spatial.relations import GROUPS, Triple
+from core.tables.columns import listing, simple_name
+from core.tables.containers import read_rows
+from core.tables.rows import Row, as_flag, as_id, as_text
 
 _COLUMNS = {
     "id": ("id", "question_id", "sample_id", "编号"),

@@ -7,13 +7,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from core.stats import fisher_test, wilson
+from core.stats import Bias, bias, wilson
 
 Reference = Literal["dataset", "visual", "either"]
-Bias = Literal["yes-bias", "no-bias"]
-MIN_LEAN = 0.10
-"""How far from a half the yes-rate on evenly split keys must lie to be called a bias."""
-ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -74,19 +70,6 @@ class Tally(BaseModel, frozen=True):
     bias: Bias | None
     one_sided: bool
     """Every key is the same, so a bias cannot be told from skill or from error."""
-
-
-def bias(tp: int, tn: int, fp: int, fn: int) -> Bias | None:
-    """A lean to one answer: far more errors on one kind of key than on the other.
-
-    Both kinds count equally, so a coin toss has no bias even where most keys are no.
-    """
-    if not (tp + fn and tn + fp):
-        return None
-    lean = (fp / (tn + fp) - fn / (tp + fn)) / 2
-    if round(abs(lean), 9) < MIN_LEAN or fisher_test(fp, tn + fp, fn, tp + fn) >= ALPHA:
-        return None
-    return "yes-bias" if lean > 0 else "no-bias"
 
 
 def tally(replies: Iterable[Reply], reference: Reference) -> Tally:

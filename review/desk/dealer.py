@@ -1,27 +1,28 @@
 """Answers a review page's polls: saves its labels, deals it cases, and reports the scores."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import islice
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, Field
 
-from annotations import projection
-from annotations.board import CORRECT, Board, attempted
-from annotations.cases import CaseFilter, find_cases
-from annotations.guidelines import guidelines
-from annotations.leases import Leases
-from annotations.metrics import progress
-from annotations.queue import Queue, Ticket, locate, set_overlap
-from annotations.study import Study
+from annotations.queue.leases import Leases
+from annotations.queue.queue import Queue, Ticket, locate, set_overlap
+from annotations.scores import projection
+from annotations.scores.metrics import progress
+from annotations.study.board import CORRECT, Board, attempted
+from annotations.study.search import CaseFilter, find_cases
+from annotations.study.snapshot import Snapshot
+from annotations.study.study import Study
+from core.causes import EFFECTS, Cause
 from core.errors import RegradeError
-from core.records import experiment_of
+from core.names import groupings, runs_named
+from review.access.site import MAX_NAME, Visit
 from review.desk.intake import take_labels
 from review.desk.payloads import case_payload, case_payloads, standing
 from review.desk.suspects import SuspectQueue
-from review.site import MAX_NAME, Visit
 
 HAND_ALONE = 40
 """Cases a page gets ahead of time, and so how far a reviewer can go while the server is away."""
@@ -54,16 +55,19 @@ class Dealer:
     """The state that one study's review pages share."""
 
     def __init__(self) -> None:
+        self.lock = threading.Lock()
         self.leases = Leases()
         self._suspects = SuspectQueue()
         self._scores: dict[str, tuple[object, dict[str, Any]]] = {}
 
     def poll(self, visit: Visit, poll: Poll) -> dict[str, Any]:
-        study = visit.study
         reviewer = visit.reviewer if visit.signed_in else poll.reviewer.strip() or visit.reviewer
         receipt = take_labels(visit, poll.labels)
-        choices = queue_names(study)
-        run = poll.run if poll.run in choices else _default_queue(study, choices)
+        study = visit.study.snapshot()
+        choices = groupings(study.runs.values())
+        if asked := runs_named(poll.run, study.runs):
+            choices.setdefault(poll.run, len(asked))
+        run = poll.run if asked else _default_queue(study, choices)
         boards = study.boards(run) if run else []
         queue = Queue(study, boards, reviewer)
         current = locate(study, poll.current) if poll.current else None
@@ -91,7 +95,7 @@ class Dealer:
             "warning": visit.warning,
             "overlap": study.settings.get("overlap", 0),
             "colleagues": sorted(self.leases.others(reviewer, _names(boards))),
-            "guidelines": [asdict(g) for g in guidelines(study.workspace)] if poll.fresh else None,
+            "guidelines": list(map(_offered, study.causes.values())) if poll.fresh else None,
             "recent": [ticket.subject for ticket in recent],
             "hand": [ticket.subject for ticket in hand],
             "lost": lost,
@@ -103,7 +107,7 @@ class Dealer:
 
     def _deal(
         self,
-        study: Study,
+        study: Snapshot,
         queue: Queue,
         boards: Sequence[Board],
         poll: Poll,
@@ -131,7 +135,7 @@ class Dealer:
         return hand, lost, bool(upcoming) and not hand
 
     def _tickets(
-        self, study: Study, queue: Queue, boards: Sequence[Board], poll: Poll
+        self, study: Snapshot, queue: Queue, boards: Sequence[Board], poll: Poll
     ) -> Iterator[Ticket]:
         if poll.mode == "suspects":
             return queue.among(self._suspects.tickets(study, boards))
@@ -140,13 +144,18 @@ class Dealer:
         return queue.failures() if poll.mode == "failures" else queue.sample()
 
     def _score(
-        self, study: Study, run: str, boards: Sequence[Board], half_width: float
+        self, study: Snapshot, run: str, boards: Sequence[Board], half_width: float
     ) -> dict[str, Any]:
-        version = (len(study.book.changes), tuple(boards), half_width)
+        version = (study.version, tuple(boards), half_width)
         if run not in self._scores or self._scores[run][0] != version:
             self._scores = dict(list(self._scores.items())[-3:])
             self._scores[run] = version, _scores(boards, half_width)
         return self._scores[run][1]
+
+
+def _offered(cause: Cause) -> dict[str, Any]:
+    shown = {"cause": cause.name, "key": cause.key, "title": cause.title, "tags": cause.tags}
+    return shown | {"effect": EFFECTS[cause.effect], "text": cause.guideline}
 
 
 def _names(boards: Sequence[Board]) -> set[str]:
@@ -166,23 +175,12 @@ def _scores(boards: Sequence[Board], half_width: float) -> dict[str, Any]:
     }
 
 
-def queue_names(study: Study) -> dict[str, int]:
-    """Each run, with 0, and each experiment of several runs, with their number."""
-    names: dict[str, int] = {}
-    for name in study.runs:
-        experiment = experiment_of(name)
-        if experiment and experiment not in study.runs:
-            names[experiment] = names.get(experiment, 0) + 1
-        names[name] = 0
-    return names
-
-
-def _default_queue(study: Study, choices: dict[str, int]) -> str:
+def _default_queue(study: Snapshot, choices: dict[str, int]) -> str:
     preferred = str(study.settings.get("first_queue", ""))
     return preferred if preferred in choices else next(iter(choices), "")
 
 
-def _recent(study: Study, boards: Sequence[Board], reviewer: str) -> list[Ticket]:
+def _recent(study: Snapshot, boards: Sequence[Board], reviewer: str) -> list[Ticket]:
     """The cases that a reviewer labelled last in this queue, oldest first."""
     runs = _names(boards)
     subjects: dict[str, None] = {}
@@ -199,14 +197,14 @@ _dealers: "WeakKeyDictionary[Study, Dealer]" = WeakKeyDictionary()
 
 
 def answer_poll(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    with visit.study.lock:
-        return _dealers.setdefault(visit.study, Dealer()).poll(visit, Poll.model_validate(body))
+    with (dealer := _dealers.setdefault(visit.study, Dealer())).lock:
+        return dealer.poll(visit, Poll.model_validate(body))
 
 
 def leave(visit: Visit, body: dict[str, Any]) -> None:
     """A closing page gives its cases back at once."""
-    with visit.study.lock:
-        _dealers.setdefault(visit.study, Dealer()).leases.release(str(body.get("page")))
+    with (dealer := _dealers.setdefault(visit.study, Dealer())).lock:
+        dealer.leases.release(str(body.get("page")))
 
 
 def choose_overlap(visit: Visit, body: dict[str, Any]) -> None:

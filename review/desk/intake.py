@@ -1,17 +1,18 @@
 """Labels as the page sends them, checked and turned into records."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from annotations.queue import locate
-from annotations.study import Study
-from core.answers import parse_keys
+from annotations.queue.queue import locate
+from annotations.study.labels import label_like, new_label
+from annotations.study.snapshot import Snapshot
+from core.causes import has_effect
 from core.errors import RegradeError
-from core.records import Cause, Item, Label
-from review.site import MAX_NAME, Visit
+from core.records import Item, Label
+from core.scoring.answers import parse_keys
+from review.access.site import MAX_NAME, Visit
 
 
 class _Sent(BaseModel, frozen=True):
@@ -20,14 +21,14 @@ class _Sent(BaseModel, frozen=True):
     """The case that was on screen."""
     item: str
     reviewer: str = Field("", max_length=MAX_NAME)
-    cause: Cause
+    cause: str
     tags: tuple[str, ...] = Field((), max_length=30)
     marked: tuple[str, ...] = Field((), max_length=30)
     """The corrected keys of a defect, or the real answer of a scoring error."""
     shown_keys: tuple[str, ...] = Field((), max_length=30)
     note: str = Field("", max_length=20_000)
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
-    suggested: Cause | None = None
+    suggested: str | None = None
     undoes: str | None = None
 
 
@@ -43,7 +44,7 @@ class Receipt(BaseModel):
 
 def take_labels(visit: Visit, sent: Sequence[dict[str, Any]]) -> Receipt:
     """Store a page's outbox. Sending a label again changes nothing."""
-    study, receipt = visit.study, Receipt()
+    study, receipt = visit.study.snapshot(), Receipt()
     accepted: dict[str, Label] = {}
     items = study.workspace.items([str(row.get("item")) for row in sent]) if sent else {}
     for row in sent:
@@ -53,7 +54,7 @@ def take_labels(visit: Visit, sent: Sequence[dict[str, Any]]) -> Receipt:
                 if not (item := items.get(str(row.get("item")))):
                     receipt.foreign.append(uuid)
                     continue
-                accepted[uuid] = _label(visit, _Sent.model_validate(row), item, accepted)
+                accepted[uuid] = _label(visit, study, _Sent.model_validate(row), item, accepted)
             receipt.saved.append(uuid)
         except ValidationError as error:
             first = error.errors()[0]
@@ -61,46 +62,42 @@ def take_labels(visit: Visit, sent: Sequence[dict[str, Any]]) -> Receipt:
         except RegradeError as error:
             receipt.refused[uuid] = str(error)
     if accepted:
-        study.add_labels(list(accepted.values()))
+        visit.study.add_labels(list(accepted.values()))
     return receipt
 
 
-def _label(visit: Visit, sent: _Sent, item: Item, pending: dict[str, Label]) -> Label:
-    study = visit.study
+def _label(
+    visit: Visit, study: Snapshot, sent: _Sent, item: Item, pending: dict[str, Label]
+) -> Label:
     reviewer = visit.reviewer if visit.signed_in else sent.reviewer.strip() or visit.reviewer
-    # It must count as later than what came before, whatever the clocks that timed those.
-    earlier = (
-        *list(pending.values())[-1:],
-        *study.book.votes(sent.item),
-        *study.book.labels(sent.subject),
-    )
-    now = max([time.time(), *(label.time + 1e-5 for label in earlier)])
+    after = list(pending.values())[-1:]
     if sent.undoes:
         undone = pending.get(sent.undoes) or study.book.by_uuid.get(sent.undoes)
         if not undone or undone.reviewer != reviewer:
             raise RegradeError("Only your own saved label can be undone.")
-        return undone.model_copy(update={"uuid": sent.uuid, "undoes": undone.uuid, "time": now})
+        return label_like(study, undone, uuid=sent.uuid, undoes=undone.uuid, after=after)
     marked = _answers(sent.marked, item)
-    if sent.cause == "scoring_error" and len(marked) > 1:
+    if has_effect(sent.cause, "rescore") and len(marked) > 1:
         raise RegradeError(f"{item.id}: a scoring error takes one answer. Mark only one.")
-    return Label(
+    return new_label(
+        study,
         uuid=sent.uuid,
         item=sent.item,
         **_subject(study, sent),
         reviewer=reviewer,
         cause=sent.cause,
-        time=now,
+        after=after,
         tags=sent.tags,
-        keys=tuple(filter(None, marked)) if sent.cause == "question_defect" else (),
+        keys=tuple(filter(None, marked)) if has_effect(sent.cause, "defect") else (),
         shown_keys=_answers(sent.shown_keys, item),
-        answer=marked[0] if marked and sent.cause == "scoring_error" else None,
+        answer=marked[0] if marked and has_effect(sent.cause, "rescore") else None,
         note=sent.note,
         seconds=sent.seconds,
         suggested=sent.suggested,
     )
 
 
-def _subject(study: Study, sent: _Sent) -> dict[str, Any]:
+def _subject(study: Snapshot, sent: _Sent) -> dict[str, Any]:
     if sent.subject == sent.item:
         return {}
     ticket = locate(study, sent.subject)

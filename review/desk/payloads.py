@@ -1,38 +1,30 @@
 """A case as the page gets it: what never changes, and its standing, which labels change."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from annotations.board import STATES
-from annotations.queue import Queue, Ticket
-from annotations.study import Study
-from annotations.verdicts import vote
+from annotations.queue.queue import Queue, Ticket
+from annotations.store.lookups import answer_counts
+from annotations.study.board import STATES
+from annotations.study.snapshot import Snapshot
+from annotations.study.verdicts import keys_under, vote
 from core.records import Attempt, Item, Label
 
 
-def case_payloads(study: Study, tickets: Sequence[Ticket], hide_arm: bool) -> list[dict[str, Any]]:
+def case_payloads(
+    study: Snapshot, tickets: Sequence[Ticket], hide_arm: bool
+) -> list[dict[str, Any]]:
     if not tickets:
         return []
     workspace = study.workspace
     items = workspace.items(list({ticket.item for ticket in tickets}))
     attempts = workspace.attempts_by_uid([ticket.subject for ticket in tickets])
-    tallies = _tallies(study, list(items))
+    generations = {name: run.generation for name, run in study.runs.items()}
+    tallies = answer_counts(workspace, list(items), generations)
     return [
         case_payload(items[t.item], attempts.get(t.subject), hide_arm) | {"tally": tallies[t.item]}
         for t in tickets
     ]
-
-
-def _tallies(study: Study, items: list[str]) -> dict[str, Counter[str]]:
-    """Each item's answers over all runs. A join or another filter would bypass the index."""
-    marks = ", ".join("?" * len(items))
-    select = f"SELECT item, run, generation, answer FROM attempt_records WHERE item IN ({marks})"
-    tallies: dict[str, Counter[str]] = defaultdict(Counter)
-    for item, run, generation, answer in study.workspace.query(select, *items):
-        if answer and run in study.runs and study.runs[run].generation == generation:
-            tallies[item][answer] += 1
-    return tallies
 
 
 def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) -> dict[str, Any]:
@@ -65,7 +57,7 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
     return case
 
 
-def standing(study: Study, queue: Queue, place: Ticket | str, reviewer: str) -> dict[str, Any]:
+def standing(study: Snapshot, queue: Queue, place: Ticket | str, reviewer: str) -> dict[str, Any]:
     """What the review has made of a case, or of an item uid, as far as `reviewer` may know."""
     book = study.book
     subject, item = (place, place) if isinstance(place, str) else (place.subject, place.item)
@@ -81,7 +73,7 @@ def standing(study: Study, queue: Queue, place: Ticket | str, reviewer: str) -> 
         "mine": mine and _label_payload(mine),
         "others": [_label_payload(label) for label in others if label is not mine],
         "verdict": verdict and verdict.action,
-        "keys": (verdict and verdict.keys) or study.amended_keys.get(item, ()),
+        "keys": keys_under(verdict, study.amended_keys.get(item)) or (),
     }
     if isinstance(place, Ticket) and not blind:
         result["outcome"] = STATES[place.board.corrected[place.row]]

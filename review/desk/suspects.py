@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from annotations.board import CORRECT, Board
-from annotations.queue import Ticket
-from annotations.study import Study
-from annotations.suspects import rank_suspects
+from annotations.queue.queue import Ticket
+from annotations.queue.suspects import rank_suspects
+from annotations.study.board import CORRECT, Board
+from annotations.study.snapshot import Snapshot
 from core.records import Finding
 
 LENGTH = 500
@@ -19,7 +19,7 @@ class SuspectQueue:
         self._version: object = None
         self._findings: dict[str, Finding] = {}
 
-    def tickets(self, study: Study, boards: Sequence[Board]) -> Iterator[Ticket]:
+    def tickets(self, study: Snapshot, boards: Sequence[Board]) -> Iterator[Ticket]:
         """One attempt on each undecided suspect, a failed one if there is any."""
         self._rank(study)
         for item in self._findings:
@@ -31,11 +31,9 @@ class SuspectQueue:
         finding = self._findings.get(case["item"])
         return case | {"findings": (finding, *case["findings"])} if finding else case
 
-    def _rank(self, study: Study) -> None:
-        versions = study.workspace.database.versions
-        if (
-            version := [versions.get(kind) for kind in ("attempt", "item", "note")]
-        ) != self._version:
+    def _rank(self, study: Snapshot) -> None:
+        version = [study.workspace.version(kind) for kind in ("attempt", "item", "note")]
+        if version != self._version:
             self._version = version
             self._findings = {
                 suspect.item: Finding(

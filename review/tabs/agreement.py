@@ -5,15 +5,14 @@ from typing import Any
 import gradio as gr
 from pydantic import BaseModel, Field
 
-from annotations import agreement_disputes as disputes
-from annotations.agreement import CAUSES, agreement
-from annotations.guidelines import edit_guideline, guidelines
+from annotations.study.causes import causes_of, edit_guideline
+from annotations.team import disputes
+from annotations.team.agreement import agreement
+from core.causes import decided
 from core.errors import RegradeError
-from core.records import Cause
+from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import render
-from review.report_cases import cases
-from review.site import Site, Visit
 
 MAX_SHOWN = 10
 
@@ -21,7 +20,7 @@ MAX_SHOWN = 10
 class Ruling(BaseModel, frozen=True):
     label: str
     """The UUID of the label to uphold or withdraw, or of any label of the case to overrule."""
-    cause: Cause | None = None
+    cause: str | None = None
     value: str = Field("", max_length=500)
     note: str = Field("", max_length=5000)
 
@@ -36,20 +35,19 @@ def build(site: Site, tab: gr.Tab) -> None:
 
 
 def view(visit: Visit, body: dict[str, Any]) -> str:
-    study = visit.study
-    with study.lock:
-        found = agreement(study)
-        shown = found.disputes[:MAX_SHOWN]
-        sides = [cases(study, [(one.item, one.attempt) for one in d.labels]) for d in shown]
-        rulings = disputes.rulings(study)[:MAX_SHOWN]
+    study = visit.study.snapshot()
+    found = agreement(study)
+    shown = found.disputes[:MAX_SHOWN]
+    sides = [study.cases([(one.item, one.attempt) for one in d.labels]) for d in shown]
+    rulings = disputes.rulings(study)[:MAX_SHOWN]
     return render(
         "agreement.html",
         agreement=found,
         disputes=list(zip(shown, sides, strict=True)),
         rulings=rulings,
         ruled_items=study.workspace.items([label.item for label in rulings]),
-        causes=CAUSES,
-        guidelines=guidelines(visit.workspace),
+        causes=decided(study.causes),
+        guidelines=study.causes.values(),
         may_adjudicate=visit.may_adjudicate,
         reviewer=visit.reviewer,
     )
@@ -72,8 +70,8 @@ def withdraw(visit: Visit, body: dict[str, Any]) -> str:
 def reword(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
     change = Rewording.model_validate(body)
     edit_guideline(visit.workspace, change.cause, change.text, _adjudicator(visit))
-    [saved] = (one for one in guidelines(visit.workspace) if one.cause == change.cause)
-    return {"message": f"Saved the guideline for {saved.title.lower()}.", "value": saved.text}
+    saved = causes_of(visit.workspace)[change.cause]
+    return {"message": f"Saved the guideline for {saved.title.lower()}.", "value": saved.guideline}
 
 
 def _adjudicator(visit: Visit) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 import gradio as gr
 from pydantic import Field
 
-from annotations.board import STATES, VERDICTS
-from annotations.cases import CaseFilter, find_cases
-from annotations.queue import Queue, Ticket
+from annotations.queue.queue import Queue, Ticket
+from annotations.study.board import STATES
+from annotations.study.search import CaseFilter, find_cases
+from core.names import groupings
 from core.records import Item
-from review.desk.dealer import queue_names
+from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import cause_title, render
-from review.site import Site, Visit
 
 PAGE = 50
 _OUTCOMES = [
@@ -22,7 +22,6 @@ _OUTCOMES = [
     ("Changed by review", "changed"),
     ("Flagged by a check", "flagged"),
 ]
-_CAUSES = [(cause_title(name), name) for name in VERDICTS]
 
 
 class _Choice(CaseFilter, frozen=True):
@@ -40,31 +39,30 @@ def _row(ticket: Ticket, item: Item, queue: Queue) -> dict[str, Any]:
         "keys": board.source_keys(row),
         "raw": STATES[board.raw[row]],
         "corrected": STATES[(board.raw if blind else board.corrected)[row]],
-        "cause": "awaits a second label" if blind else VERDICTS[board.cause[row]],
+        "cause": "awaits a second label" if blind else board.verdict(row),
         "flagged": board.flagged[row],
     }
 
 
 def view(visit: Visit, body: dict[str, Any]) -> str:
-    study, chosen = visit.study, _Choice.model_validate(body)
-    with study.lock:
-        runs = list(queue_names(study))
-        run = chosen.run if chosen.run in runs else ""
-        boards = study.boards(run) if run else map(study.board, study.runs)
-        groups = sorted({group for board in boards for group in board.groups if group})
-        group = chosen.group if chosen.group in groups else ""
-        wanted = CaseFilter(**chosen.model_dump(exclude={"page"}) | {"run": run, "group": group})
-        matches = find_cases(study, wanted)
-        last = max(0, (len(matches) - 1) // PAGE)
-        page = min(chosen.page, last)
-        tickets = list(islice(matches.tickets(page * PAGE), PAGE))
-        items = study.workspace.items(list({ticket.item for ticket in tickets}))
-        queue = Queue(study, [], visit.reviewer)
-        rows = [_row(ticket, items[ticket.item], queue) for ticket in tickets]
+    study, chosen = visit.study.snapshot(), _Choice.model_validate(body)
+    runs = list(groupings(study.runs.values()))
+    run = chosen.run if chosen.run in runs else ""
+    boards = study.boards(run) if run else map(study.board, study.runs)
+    groups = sorted({group for board in boards for group in board.groups if group})
+    group = chosen.group if chosen.group in groups else ""
+    wanted = CaseFilter(**chosen.model_dump(exclude={"page"}) | {"run": run, "group": group})
+    matches = find_cases(study, wanted)
+    last = max(0, (len(matches) - 1) // PAGE)
+    page = min(chosen.page, last)
+    tickets = list(islice(matches.tickets(page * PAGE), PAGE))
+    items = study.workspace.items(list({ticket.item for ticket in tickets}))
+    queue = Queue(study, [], visit.reviewer)
+    rows = [_row(ticket, items[ticket.item], queue) for ticket in tickets]
     menus = {
         "run": [(name, name) for name in runs],
         "outcome": _OUTCOMES,
-        "cause": _CAUSES,
+        "cause": [(cause_title(name), name) for name in ("unreviewed", *study.causes, "disputed")],
         "group": [(name, name) for name in groups],
     }
     paging = {"page": page, "last": last, "first": page * PAGE, "total": len(matches)}

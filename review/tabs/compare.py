@@ -5,16 +5,16 @@ from typing import Any
 import gradio as gr
 from pydantic import BaseModel, Field
 
-from annotations.compare import compare, differences
-from annotations.compare_tables import arm_rows, gain_rows
-from annotations.study import Study
+from annotations.scores.compare import compare, differences
+from annotations.scores.compare_tables import arm_rows, gain_rows
+from annotations.store.lookups import runs_sharing_items
+from annotations.study.snapshot import Snapshot
 from core.errors import RegradeError
-from core.records import experiment_of
+from core.names import experiment_of
+from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import render
-from review.report import build_report
-from review.report_cases import cases
-from review.site import Site, Visit
+from review.report.page import build_report
 
 PAGE = 8
 
@@ -34,29 +34,29 @@ def build(site: Site, tab: gr.Tab) -> None:
 
 
 def view(visit: Visit, body: dict[str, Any]) -> str:
-    study, choice = visit.study, Choice.model_validate(body)
-    with study.lock:
-        runs = list(study.runs)
-        control = choice.control
-        if control not in runs:
-            control = _first_control(study, choice.experiment)
-        partners = _partners(study, control)
-        if not partners:
-            return render("compare.html", runs=runs, control=control, partners=[])
-        treated = choice.treated if choice.treated in partners else partners[0]
-        family = [name for name in partners if experiment_of(name) == experiment_of(control) != ""]
-        comparisons = compare(study, control, family if treated in family else [treated])
-        [found] = (one for one in comparisons if one.treated.run == treated)
-        changed = differences(study, control, treated)
-        kinds = {
-            "lost": [d for d in changed if d.change < 0],
-            "gained": [d for d in changed if d.change > 0],
-        }
-        listed = kinds.get(choice.change, changed)
-        page = min(choice.page, max(0, len(listed) - 1) // PAGE)
-        shown = listed[page * PAGE : (page + 1) * PAGE]
-        controls = cases(study, [(one.item, one.control) for one in shown])
-        treateds = cases(study, [(one.item, one.treated) for one in shown])
+    study, choice = visit.study.snapshot(), Choice.model_validate(body)
+    runs = list(study.runs)
+    control = choice.control
+    if control not in runs:
+        control = _first_control(study, choice.experiment)
+    partners = _partners(study, control)
+    if not partners:
+        return render("compare.html", runs=runs, control=control, partners=[])
+    treated = choice.treated if choice.treated in partners else partners[0]
+    experiment = _experiment(study, control)
+    family = [name for name in partners if _experiment(study, name) == experiment != ""]
+    comparisons = compare(study, control, family if treated in family else [treated])
+    [found] = (one for one in comparisons if one.treated.run == treated)
+    changed = differences(study, control, treated)
+    kinds = {
+        "lost": [d for d in changed if d.change < 0],
+        "gained": [d for d in changed if d.change > 0],
+    }
+    listed = kinds.get(choice.change, changed)
+    page = min(choice.page, max(0, len(listed) - 1) // PAGE)
+    shown = listed[page * PAGE : (page + 1) * PAGE]
+    controls = study.cases([(one.item, one.control) for one in shown])
+    treateds = study.cases([(one.item, one.treated) for one in shown])
     return render(
         "compare.html",
         runs=runs,
@@ -64,7 +64,7 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         partners=partners,
         found=found,
         comparisons=comparisons,
-        prefix=f"{experiment_of(control)}/" if treated in family else "",
+        prefix=f"{experiment}/" if treated in family else "",
         gain_rows=gain_rows(found),
         arm_rows=arm_rows(found),
         counts={"": len(changed)} | {kind: len(rows) for kind, rows in kinds.items()},
@@ -76,32 +76,30 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
 
 
 def report(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
-    if not visit.study.runs:
+    if not (study := visit.study.snapshot()).runs:
         raise RegradeError("There are no runs to report on yet. Import or run one first.")
-    return {"name": "regrade-report.html", "text": build_report(visit.study).html}
+    return {"name": "regrade-report.html", "text": build_report(study).html}
 
 
-def _first_control(study: Study, experiment: str) -> str:
+def _first_control(study: Snapshot, experiment: str) -> str:
     """An experiment's control if there is one, else a run that can be compared with another."""
-    stated = (run.details.get("control") for run in study.runs.values())
+    stated = (run.details.get("control", "") for run in study.runs.values())
     names = list(dict.fromkeys([*(name for name in stated if name in study.runs), *study.runs]))
     if experiment:
-        names.sort(key=lambda name: experiment_of(name) != experiment)
+        names.sort(key=lambda name: _experiment(study, name) != experiment)
     return next((name for name in names if _partners(study, name)), next(iter(names), ""))
 
 
-def _partners(study: Study, control: str) -> list[str]:
+def _partners(study: Snapshot, control: str) -> list[str]:
     """The runs that have attempted some of the control's items, its fellow arms first."""
-    rows = study.workspace.query(
-        """
-        WITH tried AS (
-            SELECT run, item FROM live_attempts WHERE outcome NOT IN ('unsupported', 'unscored'))
-        SELECT DISTINCT run FROM tried
-        WHERE run != $1 AND item IN (SELECT item FROM tried WHERE run = $1)""",
-        control,
-    )
-    names = (name for (name,) in rows)
-    return sorted(names, key=lambda name: (experiment_of(name) != experiment_of(control), name))
+    if control not in study.runs:
+        return []
+    names, own = runs_sharing_items(study.workspace, control), _experiment(study, control)
+    return sorted(names, key=lambda name: (_experiment(study, name) != own, name))
+
+
+def _experiment(study: Snapshot, run: str) -> str:
+    return experiment_of(study.runs[run])
 
 
 API = {"compare/view": view, "compare/report": report}

@@ -9,17 +9,17 @@ from typing import Any, get_args
 
 import gradio as gr
 
-from annotations.errata import apply_errata
-from annotations.export import What, export
-from annotations.importing import import_results
-from annotations.importing_preview import Layout, Upload, gathered, kind_of, layout_of, preview
-from annotations.label_files import LabelOptions, import_labels
-from annotations.study import Study
+from annotations.exchange.errata import apply_errata
+from annotations.exchange.export import What, export
+from annotations.exchange.importing import import_results
+from annotations.exchange.label_files import LabelOptions, import_labels
+from annotations.exchange.preview import Layout, Upload, gathered, kind_of, layout_of, preview
+from annotations.study.study import Study
 from core.errors import RegradeError
+from core.names import groupings
 from core.readers.results import ImportOptions
-from review.desk.dealer import queue_names
+from review.access.site import Site, Visit, handler
 from review.markup import render
-from review.site import Site, Visit, handler
 
 Values = dict[Any, Any]
 
@@ -289,7 +289,8 @@ def _build_exports(site: Site, tab: gr.Tab) -> None:
 
     @handler
     def list_runs(request: gr.Request) -> Any:
-        return gr.update(choices=[everything, *queue_names(site.visit(request).study)])
+        runs = site.visit(request).study.snapshot().runs
+        return gr.update(choices=[everything, *groupings(runs.values())])
 
     for what in buttons:
         offer(what)

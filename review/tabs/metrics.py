@@ -5,23 +5,22 @@ from typing import Any
 
 import gradio as gr
 
-from annotations.metrics import progress, run_metrics
+from annotations.scores.metrics import progress, run_metrics
+from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import render
-from review.site import Site, Visit
 
 MOST_GROUPS = 200
 
 
 def view(visit: Visit, body: dict[str, Any]) -> str:
     """The chosen run; until one is chosen, the one labelled last."""
-    study = visit.study
-    with study.lock:
-        labelled = (label.run for label in reversed(study.book.by_uuid.values()))
-        names = chain([str(body.get("run"))], labelled, study.runs)
-        run = next((name for name in names if name in study.runs), None)
-        metrics = run_metrics(study, run) if run else None
-        scores = {name: progress([study.board(name)]) for name in study.runs}
+    study = visit.study.snapshot()
+    labelled = (label.run for label in reversed(study.book.by_uuid.values()))
+    names = chain([str(body.get("run"))], labelled, study.runs)
+    run = next((name for name in names if name in study.runs), None)
+    metrics = run_metrics(study, run) if run else None
+    scores = {name: progress([study.board(name)]) for name in study.runs}
     runs = [(name, name) for name in scores]
     return render("metrics.html", m=metrics, runs=runs, scores=scores, most_groups=MOST_GROUPS)
 

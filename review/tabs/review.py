@@ -2,9 +2,9 @@
 
 import gradio as gr
 
+from review.access.site import Site
 from review.desk.dealer import answer_poll, choose_overlap, leave
 from review.live_page import scripted
-from review.site import Site
 
 API = {"poll": answer_poll, "leave": leave, "overlap": choose_overlap}
 

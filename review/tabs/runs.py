@@ -6,15 +6,15 @@ from typing import Any
 
 import gradio as gr
 
-from annotations.experiment_list import list_experiments
+from annotations.experiments.listing import list_experiments
 from core.errors import RegradeError
 from core.runs.progress import Beacon, Progress
 from core.runs.samples import PICTURES, SHAPES
 from core.runs.workflow import built_in_workflows, parse_assignments
+from review.access.site import Site, Visit, handler
 from review.live_page import scripted
 from review.markup import render
 from review.run_launcher import Launch
-from review.site import Site, Visit, handler
 
 Values = dict[Any, Any]
 

@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotations.demo import DEMO
-from annotations.study import SETTINGS
-from annotations.workspace import Workspace
-from core.records import Note, Record
+from annotations.store.workspace import Workspace
+from annotations.study.demo import DEMO
+from annotations.study.study import SETTINGS
+from core.records import Record
 
 TRACKS = ("spatial", "geometry", "video")
 FIRST_QUEUE = "video-parcel"
@@ -20,8 +20,7 @@ FIRST_QUEUE = "video-parcel"
 
 def current_records(workspace: Workspace) -> Iterator[Record]:
     """The latest version of each record. The demo ships without labels."""
-    for (body,) in workspace.query("SELECT body FROM note_records ORDER BY tick"):
-        yield Note.model_validate_json(body)
+    yield from workspace.all_notes()
     yield from workspace.items().values()
     for run in workspace.runs():
         yield run
@@ -30,7 +29,7 @@ def current_records(workspace: Workspace) -> Iterator[Record]:
 
 def pack(sources: list[Path], target: Path) -> None:
     """Merge workspaces into one journal file, with only the media that it mentions."""
-    records: list[Record] = [Note(topic=SETTINGS, name="first_queue", value=FIRST_QUEUE)]
+    records: list[Record] = [SETTINGS.note("first_queue", FIRST_QUEUE)]
     for source in sources:
         with Workspace(source) as workspace:
             records += current_records(workspace)

@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 from typing import Any
 
-from annotations.experiments import run_workflow
-from annotations.workspace import Workspace
+from annotations.experiments.running import run_workflow
+from annotations.store.workspace import Workspace
 from core.geosketch.drawing.render import to_image
 from core.geosketch.drawing.scene import REDRAW_WIDTH, build_scene
 from core.geosketch.graph import Graph

@@ -4,8 +4,8 @@ import dataclasses
 import json
 from pathlib import Path
 
-from annotations.experiments import run_workflow
-from annotations.workspace import Workspace
+from annotations.experiments.running import run_workflow
+from annotations.store.workspace import Workspace
 from core.spatial.scenes import generate_scenes, write_scenes
 
 MODEL = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from annotations.experiments import run_workflow
-from annotations.generation import Plan, generate
-from annotations.videos import IndexOptions, index_file
-from annotations.workspace import Workspace
-from core.questions.index import DEFAULT_MODEL
-from core.questions.tree import Tree
+from annotations.experiments.running import run_workflow
+from annotations.store.workspace import Workspace
 from core.records import LETTERS
+from core.video.trees.index import DEFAULT_MODEL
+from core.video.trees.tree import Tree
 from scripts.demo.video_film import SHOT_SECONDS, draw_film
+from tracks.video.generation import Generation, generate
+from tracks.video.indexing import IndexOptions, index_file
 
 VIDEO = "parcel"
 RUN = "video-parcel"
@@ -165,5 +165,5 @@ def make(workspace: Workspace, scratch: Path) -> None:
     run_workflow(
         workspace, "video-read", dataset=dataset, model=DEFAULT_MODEL, name=RUN, settings=settings
     )
-    generate(workspace, Plan(count=3))
-    generate(workspace, Plan(types=("spatial_reasoning", "counting"), count=6, rewrites=3))
+    generate(workspace, Generation(count=3))
+    generate(workspace, Generation(types=("spatial_reasoning", "counting"), count=6, rewrites=3))

@@ -1,8 +1,8 @@
 import pytest
 
-from annotations.agreement import agreement
-from annotations.agreement_disputes import overrule, rulings, uphold, withdraw
-from annotations.metrics import Score
+from annotations.scores.metrics import Score
+from annotations.team.agreement import agreement
+from annotations.team.disputes import overrule, rulings, uphold, withdraw
 from core.errors import RegradeError
 from core.records import Attempt, Finding, Run
 from tests.conftest import make_item

@@ -1,7 +1,7 @@
 import pytest
 
-from annotations.compare import compare, differences, experiment_arms
-from annotations.queue import Queue
+from annotations.queue.queue import Queue
+from annotations.scores.compare import compare, differences, experiment_arms
 from core.errors import RegradeError
 from core.records import Attempt, Run
 from tests.conftest import make_item
@@ -87,6 +87,7 @@ def test_holm_corrects_over_an_experiments_arms(study):
     add_pair(study, both=10, gained=6, names=("e/plain", "e/a"))
     add_pair(study, both=10, gained=6, names=("e/plain", "e/b"))
     study.workspace.write([Run(name="e/b", details={"control": "e/plain"})])
+    study.refresh()
 
     assert experiment_arms(study, "e") == ("e/plain", ["e/a", "e/b"])
     [alone], together = (

@@ -6,16 +6,17 @@ from contextlib import contextmanager
 
 import pytest
 
-from annotations.workspace import Workspace
+from annotations.store.workspace import Workspace
 from benchmarks.crashes import crash
 from core.errors import RegradeError
 from tests.conftest import HandyStudy
 
 
-def test_two_hundred_kills_lose_no_acknowledged_label(tmp_path):
-    acknowledged, lost = crash(tmp_path, kills=200)
+def test_kills_at_random_moments_lose_no_acknowledged_label(tmp_path):
+    """`python -m benchmarks.crashes` runs the long series."""
+    acknowledged, lost = crash(tmp_path, kills=12)
 
-    assert acknowledged >= 200
+    assert acknowledged >= 12
     assert lost == 0
 
 

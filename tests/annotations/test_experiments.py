@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from annotations.experiment_list import list_experiments
-from annotations.experiments import run_workflow
+from annotations.experiments.listing import list_experiments
+from annotations.experiments.running import run_workflow
 from core.errors import RegradeError
 from core.records import Run
 from core.runs.method import Question
@@ -129,7 +129,7 @@ def test_a_call_cap_is_exact_and_nothing_paid_for_is_lost(run, workspace):
     finished = run(model, "two-pass", arms=["all"])
 
     assert (finished.status, len(model.requests)) == ("finished", 30)
-    assert [arm.details["control"] for arm in workspace.arms("r")] == ["r/direct"] * 2
+    assert [arm.details["control"] for arm in workspace.runs_of("r")] == ["r/direct"] * 2
 
 
 def test_a_cost_cap_stops_a_server_run_whose_concurrency_is_bounded(run):

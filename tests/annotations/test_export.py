@@ -4,17 +4,17 @@ import time
 import openpyxl
 import pytest
 
-from annotations.errata import apply_errata
-from annotations.export import export
-from annotations.importing import import_results
-from annotations.label_files import import_labels
-from annotations.workspace import Workspace
+from annotations.exchange.errata import apply_errata
+from annotations.exchange.export import export
+from annotations.exchange.importing import import_results
+from annotations.exchange.label_files import import_labels
+from annotations.store.workspace import Workspace
 from core.media import MediaStore
 from core.readers.datasets import load_dataset
 from core.readers.results import ImportOptions
-from core.readers.tables import read_rows
-from core.readers.writing import write_table
 from core.records import Label
+from core.tables.containers import read_rows
+from core.tables.writing import write_table
 from tests.conftest import HandyStudy
 from tests.core.readers.files import png, row, write
 

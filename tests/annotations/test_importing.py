@@ -10,9 +10,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotations.importing import import_results
-from annotations.label_files import LabelOptions, import_labels
-from annotations.metrics import run_metrics
+from annotations.exchange.importing import import_results
+from annotations.exchange.label_files import LabelOptions, import_labels
+from annotations.scores.metrics import run_metrics
 from core.errors import RegradeError
 from core.readers.results import ImportOptions
 from tests.core.readers.files import GRID, HEADER, csv_text, jsonl_text, plain_rows, png, row, write

@@ -1,6 +1,6 @@
 import pytest
 
-from annotations.importing_preview import gathered, layout_of, preview
+from annotations.exchange.preview import gathered, layout_of, preview
 from core.errors import RegradeError
 from core.readers.results import ImportOptions
 from tests.core.readers.files import csv_text, jsonl_text, png, row, write

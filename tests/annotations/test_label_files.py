@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotations.export import export
-from annotations.importing import import_results
-from annotations.label_files import LabelOptions, import_labels
-from annotations.study import Study
-from annotations.workspace import Workspace
+from annotations.exchange.export import export
+from annotations.exchange.importing import import_results
+from annotations.exchange.label_files import LabelOptions, import_labels
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from core.errors import RegradeError
 from core.readers.results import ImportOptions
 from core.stats import cohen_kappa

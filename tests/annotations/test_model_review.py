@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from annotations.guidelines import edit_guideline
-from annotations.model_review import cases_for, check_keys, label_cases, unchecked
-from annotations.model_review_prompts import Opinion, read_opinion
-from annotations.queue import Queue
-from annotations.suspects import rank_suspects
+from annotations.queue.queue import Queue
+from annotations.queue.suspects import rank_suspects
+from annotations.study.causes import edit_guideline
+from annotations.team.model_review import cases_for, check_keys, label_cases, unchecked
+from annotations.team.model_review_prompts import Opinion, read_opinion
 from core.errors import RegradeError
 from core.models.registry import open_model
 from tests.conftest import make_item
@@ -48,6 +48,7 @@ def test_labelled_cases_come_first_and_the_model_sees_guidelines_but_no_label(st
     study.add_run("run", q1="B", q2="B", q3="B")
     study.label("run", "q2", "question_defect", keys=("D",), note="Ana's secret")
     edit_guideline(study.workspace, "model_error", "Our own wording.", "ana")
+    study.refresh()
     model = ScriptedModel(DEFECT)
 
     review(study, model, limit=1)

@@ -4,10 +4,10 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from annotations import projection
-from annotations.leases import LEASE_SECONDS, Leases
-from annotations.metrics import run_metrics
-from annotations.queue import Queue, set_overlap
+from annotations.queue.leases import LEASE_SECONDS, Leases
+from annotations.queue.queue import Queue, set_overlap
+from annotations.scores import projection
+from annotations.scores.metrics import run_metrics
 
 
 def ids(study, run, reviewer="", order="sample", limit=None):

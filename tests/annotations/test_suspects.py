@@ -1,6 +1,6 @@
-from annotations.importing import import_results
-from annotations.suspects import rank_suspects
-from core.gates import with_gates
+from annotations.exchange.importing import import_results
+from annotations.queue.suspects import rank_suspects
+from core.checks.gates import with_gates
 from core.readers.results import ImportOptions
 from core.records import Attempt, Run
 from tests.conftest import make_item

@@ -1,8 +1,8 @@
 import time
 
-from annotations.metrics import Score, run_metrics
-from annotations.study import AMENDED_KEYS
-from core.records import Attempt, Note, Run
+from annotations.scores.metrics import Score, run_metrics
+from annotations.study.study import AMENDED_KEYS
+from core.records import Attempt, Run
 from tests.conftest import make_item
 
 
@@ -147,7 +147,7 @@ def test_an_undo_brings_back_the_label_before_it(study):
 
 def test_amended_keys_rescore_until_a_verdict_overrules_them(study):
     study.add_run("r", q1="B")
-    study.workspace.write([Note(topic=AMENDED_KEYS, name=make_item("q1").uid, value=["B"])])
+    study.workspace.write([AMENDED_KEYS.note(make_item("q1").uid, ("B",))])
     study.refresh()
     assert study.corrected("r").correct == 1
 

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import pytest
 
-from annotations import migrations
-from annotations.sql import read_only_query
-from annotations.workspace import Workspace
+from annotations.store import migrations
+from annotations.store.sql import read_only_query
+from annotations.store.workspace import Workspace
 from core.errors import RegradeError
 from core.records import Attempt, Evidence, Note, Run
+from core.topics import Topic
 from tests.conftest import HandyStudy, make_item
 
 
@@ -76,7 +77,7 @@ def test_the_latest_version_wins_in_whatever_order_the_files_are_read(workspace)
     workspace.write([Note(topic="t", name="n", value=3)])
 
     with Workspace(workspace.folder) as rebuilt:
-        assert workspace.notes("t") == rebuilt.notes("t") == {"n": 3}
+        assert workspace.notes(Topic("t", int)) == rebuilt.notes(Topic("t", int)) == {"n": 3}
 
 
 def test_an_item_keeps_its_evidence_when_another_run_comes_without(workspace):

@@ -10,7 +10,7 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.conftest import REGRADE
+from tests.forked import Forked
 
 expect.set_options(timeout=30_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -25,20 +25,24 @@ def free_port():
 class Server:
     """`regrade serve` in a process of its own. It can be stopped and started on the same port."""
 
-    def __init__(self, folder, *arguments, env=None, command=REGRADE):
+    def __init__(self, folder, *arguments, env=None, command=None):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder.with_name(f"serve-{self.port}.log")
         options = ["--workspace", folder, "--port", self.port, "--host", "127.0.0.1", *arguments]
-        self._command = list(map(str, [*command, "serve", *options]))
-        self._env = os.environ | (env or {})
+        self._arguments = list(map(str, ["serve", *options]))
+        self._program, self._env = command, os.environ | (env or {})
         self.start()
 
     def start(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                self._command, env=self._env, cwd=self.log.parent, stdout=log, stderr=log
-            )
+            if self._program:
+                command = [*self._program, *self._arguments]
+                self.process = subprocess.Popen(
+                    command, env=self._env, cwd=self.log.parent, stdout=log, stderr=log
+                )
+            else:
+                self.process = Forked(self._arguments, self.log.parent, self.log, self._env)
         for _ in range(1800):
             assert self.process.poll() is None, self.log.read_text()
             try:
@@ -78,7 +82,8 @@ def serve(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The headless shell opens a page with little over half the work.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("REGRADE_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=QUIET)

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotations.guidelines import guidelines
-from annotations.metrics import Score
-from core.records import Run, experiment_of
+from annotations.scores.metrics import Score
+from annotations.study.causes import causes_of
+from core.records import Run
 
 pytestmark = pytest.mark.browser
 
@@ -34,7 +34,7 @@ def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, pag
     expect(form).to_contain_text("Saved")
     study.refresh()
     assert study.corrected("e/plain") == Score(correct=1, total=12)
-    assert "Our own wording." in [one.text for one in guidelines(study.workspace)]
+    assert "Our own wording." in [one.guideline for one in causes_of(study.workspace).values()]
 
     page.click("#tab-compare-button")
     cases = page.locator("#compare-items article")
@@ -60,7 +60,7 @@ def test_compare_on_an_experiments_card_opens_that_experiment(study, serve, page
     for name in ("e/plain", "e/sketch", "it's/plain", "it's/sketch"):
         study.add_run(name, q0="A", q1="B")
         counts = {"eligible": 2, "repeats": 1, "unsupported": 0, "warnings": []}
-        details = counts | {"experiment": experiment_of(name), "split": None}
+        details = counts | {"experiment": name.partition("/")[0], "split": None}
         study.workspace.write_whole([Run(name=name, workflow_hash="h", details=details)])
     page.goto(serve().url)
     page.wait_for_selector("[data-case-id]")

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from annotations.experiments import run_workflow
-from annotations.sketches import mended_sketches
+from annotations.experiments.running import run_workflow
 from scripts.demo.geometry import write_dataset
 from tests.scripted import ScriptedModel, ScriptedServer
+from tracks.geometry.sketches import mended_sketches
 
 pytestmark = pytest.mark.browser
 

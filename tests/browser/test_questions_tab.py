@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from tests.annotations.test_questions import generate_on_yard
-from tests.cli.test_questions import add_calibration_runs
+from tests.tracks.video.test_question_commands import add_calibration_runs
+from tests.tracks.video.test_questions import generate_on_yard
 
 pytestmark = pytest.mark.browser
 

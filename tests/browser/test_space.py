@@ -1,7 +1,10 @@
+import os
+
 import pytest
 from playwright.sync_api import expect
 
-from annotations.workspace import Workspace
+from annotations.store.workspace import Workspace
+from tests.forked import Forked
 from tests.stand_in_hub import StandInHub
 
 pytestmark = pytest.mark.browser
@@ -57,13 +60,20 @@ def test_visitors_get_sandboxes_and_the_teams_study_outlives_a_restart(
         assert restored.query("SELECT reviewer, cause FROM labels") == [("ana", "question_defect")]
 
 
-def test_a_space_will_not_keep_a_study_in_a_public_repository_or_nowhere(regrade, hub):
+def test_a_space_will_not_keep_a_study_in_a_public_repository_or_nowhere(tmp_path, hub):
+    def refusal(env):
+        process = Forked(["serve"], tmp_path, log := tmp_path / "log", os.environ | env)
+        process.wait()
+        assert process.poll() == 2
+        assert "Traceback" not in log.read_text()
+        return log.read_text().splitlines()[-1]
+
     hub.private = False
     environment = hub.space_environment(REGRADE_REVIEWERS="ana")
 
-    assert "is public" in regrade("serve", status=2, env=environment).stderr
+    assert "is public" in refusal(environment)
     nowhere = environment | {"REGRADE_STUDY_REPO": ""}
-    assert "REGRADE_STUDY_REPO" in regrade("serve", status=2, env=nowhere).stderr
+    assert "REGRADE_STUDY_REPO" in refusal(nowhere)
 
 
 def test_reviewers_are_told_while_the_backup_fails(study, serve, page, hub):

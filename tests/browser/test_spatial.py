@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from annotations.experiments import run_workflow
+from annotations.experiments.running import run_workflow
 from core.spatial.box_graph import BoxGraph
 from tests.scripted import ScriptedModel
 from tests.spatial_data import write_boxes, write_dataset

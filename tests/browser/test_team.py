@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from annotations.queue import Queue
-from review.users import add_user
+from annotations.queue.queue import Queue
+from review.access.users import add_user
 
 pytestmark = pytest.mark.browser
 

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from annotations.experiments import run_workflow
-from core.questions.clip import store_clip
-from core.questions.tree import tree_note
-from tests.core.questions.clips import KITCHEN, frame_id, make_tree, write_clip
+from annotations.experiments.running import run_workflow
+from core.video.trees.clip import store_clip
+from core.video.trees.tree import tree_note
+from tests.core.video.clips import KITCHEN, frame_id, make_tree, write_clip
 from tests.scripted import ScriptedModel
 
 MARKUP = "The cook pours milk into a <img src=x onerror=boom()> jug."

@@ -1,7 +1,7 @@
 import pytest
 
-from core.answers import score_response
 from core.records import Run
+from core.scoring.answers import score_response
 from tests.conftest import make_item
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.answers import is_correct, parse_keys, read_answer, score_response
-from core.readers.tables import read_rows
 from core.records import Finding, Item
+from core.scoring.answers import is_correct, parse_keys, read_answer, score_response
+from core.tables.containers import read_rows
 
 CASES = [
     json.loads(line)

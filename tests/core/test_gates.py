@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.gates import check_item, with_gates
+from core.checks.gates import check_item, with_gates
+from core.checks.shuffle import shuffle_options
 from core.records import LETTERS, Item, Media
-from core.shuffle import shuffle_options
 
 TOOLS = ("A kettle", "A ladder", "A guitar", "A bicycle")
 

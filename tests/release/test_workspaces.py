@@ -1,15 +1,16 @@
 """Workspaces as releases wrote them. Their files never change; each new format adds one."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from annotations.metrics import Score, run_metrics
-from annotations.migrations import FORMAT
-from annotations.queue import Queue
-from annotations.workspace import Workspace
-from core.questions.tree import Trees
+from annotations.queue.queue import Queue
+from annotations.scores.metrics import Score, run_metrics
+from annotations.store.migrations import FORMAT
+from annotations.store.workspace import Workspace
+from core.video.trees.tree import Trees
 from tests.conftest import HandyStudy
 
 FOLDER = Path(__file__).parents[1] / "workspaces"
@@ -45,3 +46,26 @@ def test_format_1_opens_whole(tmp_path, with_database):
         study.label("trial/two", "q6", "question_defect", reviewer="cy")
         assert study.corrected("trial/one").total == 4
     assert not list(tmp_path.glob("*.damaged-*"))
+
+
+def test_the_first_write_raises_the_marker_and_a_refused_import_does_not(tmp_path, regrade):
+    shutil.unpack_archive(FOLDER / "format-1.zip", folder := tmp_path / "workspace")
+    (tmp_path / "bad.csv").write_text("id,question,answer,response\n1,Hot?,no,no\n1,Wet?,no,no\n")
+    (tmp_path / "good.csv").write_text("id,question,answer,response\n1,Hot?,no,no\n")
+
+    regrade("import", "bad.csv", status=2)
+    assert json.loads((folder / "workspace.json").read_text()) == {"format": 1}
+    regrade("import", "good.csv")
+    assert json.loads((folder / "workspace.json").read_text()) == {"format": FORMAT}
+
+
+def test_format_2_opens_whole(tmp_path):
+    shutil.unpack_archive(FOLDER / "format-2.zip", tmp_path)
+
+    with Workspace(tmp_path) as workspace:
+        scores = run_metrics(HandyStudy(workspace), "agent")
+        [attempt], [label] = workspace.attempts("agent"), workspace.labels()
+
+    assert (scores.raw.correct, scores.corrected.correct) == (0, 1)
+    assert (attempt.credit, attempt.messages[1].tool_calls[0].name) == (0.5, "search")
+    assert (attempt.passages[0].id, label.step) == ("p1", 2)

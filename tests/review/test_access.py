@@ -2,8 +2,8 @@ import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
+from review.access.site import Site, Visit
 from review.routes import routes
-from review.site import Site, Visit
 from review.tabs import metrics
 
 API = {"who": lambda visit, body: {"trusted": visit.trusted, "reviewer": visit.reviewer}}

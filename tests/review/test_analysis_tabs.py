@@ -1,8 +1,8 @@
 import pytest
 
-from annotations.agreement import agreement
+from annotations.team.agreement import agreement
 from core.errors import RegradeError
-from review.site import Visit
+from review.access.site import Visit
 from review.tabs import agreement as agreement_tab
 from review.tabs import compare as compare_tab
 

@@ -1,7 +1,7 @@
 import time
 
+from review.access.site import Visit
 from review.desk.intake import take_labels
-from review.site import Visit
 
 
 def send(study, uuid, **fields):

@@ -5,8 +5,8 @@ from PIL import Image
 
 from core.errors import RegradeError
 from core.records import Attempt, Run
-from review.report import build_report
-from review.report_scores import leaderboards
+from review.report.page import build_report
+from review.report.scores import leaderboards
 from tests.conftest import make_item
 
 HOSTILE = "<script>alert(1)</script>"

@@ -2,7 +2,7 @@ import pytest
 
 from core.errors import RegradeError
 from core.runs.progress import Beacon
-from review.site import Visit
+from review.access.site import Visit
 from review.tabs.runs import API
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from core.answers import parse_keys
 from core.errors import RegradeError
 from core.geosketch.datasets.problem import Entry, Problem, confined, read_object
 from core.records import LETTERS
+from core.scoring.answers import parse_keys
 
 _MARK = b"original_image_name"
 

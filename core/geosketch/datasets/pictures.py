@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from core.geosketch.datasets.problem import Entry, Problem, confined, read_object
 from core.geosketch.graph import parse_graph
 from core.media import MediaStore
-from core.readers.json_files import parse_json
 from core.readers.source import ReadOptions
 from core.records import Item
+from core.tables.json_files import parse_json
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 _TABLES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".parquet")

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 from core.errors import RegradeError
 from core.geosketch.graph import Graph
 from core.media import decode_image, upright_rgb
-from core.readers.json_files import read_document
-from core.readers.rows import TableOptions
 from core.records import Item
+from core.tables.json_files import read_document
+from core.tables.rows import TableOptions
 
 
 class Problem(BaseModel, frozen=True, extra="forbid"):

@@ -73,7 +73,7 @@ class Scene:
         return "circle", {"cx": x, "cy": y, "r": round(radius, 1), **paint}
 
     def to_json(self) -> dict[str, Any]:
-        """What `review/static/evidence/image_pair.js` draws."""
+        """What `tracks/geometry/static/image_pair.js` draws."""
         shapes = [
             {"step": shape.step, "tag": tag, "attributes": attributes, "text": shape.text}
             for shape in self.shapes

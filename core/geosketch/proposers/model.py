@@ -11,6 +11,7 @@ from core.geosketch.proposers.survey import fresh_names
 from core.geosketch.settings import Settings
 from core.models.base import Request
 from core.runs.method import Job
+from core.scoring.json_in_prose import json_values
 
 STRAIGHT: tuple[dict[str, Any], ...] = (
     {"type": "draw_segment", "points": ["A", "B"]},
@@ -88,20 +89,12 @@ def _closed(properties: dict[str, Any]) -> dict[str, Any]:
 
 def read_program(reply: str) -> list[Any] | None:
     """The last action program in a reply, which may wrap it in prose or a code fence."""
-    text, found, position = reply.rpartition("</think>")[2], None, 0
+    text, found = reply.rpartition("</think>")[2], None
     decoder = json.JSONDecoder(parse_float=finite, parse_constant=finite)
-    for opening in re.finditer(r"[\[{]", text):
-        if opening.start() < position:
-            continue
-        try:
-            value, position = decoder.raw_decode(text, opening.start())
-        except RecursionError:
-            break
-        except ValueError:
-            # A program that was cut off must not pass for its first few actions.
-            if re.match(r'\[\s*\{|\{\s*"actions"', text[opening.start() :]):
-                return None
-            continue
+    for start, value in json_values(text, decoder=decoder):
+        # A program that was cut off must not pass for its first few actions.
+        if value is None and re.match(r'\[\s*\{|\{\s*"actions"', text[start:]):
+            return None
         if isinstance(value, dict):
             value = [value] if "type" in value else value.get("actions")
         if isinstance(value, list) and all(isinstance(action, dict) for action in value):

@@ -1,7 +1,7 @@
 /** The left pane: a case's evidence, one view at a time. */
 import { mediaUrl } from "../api.js";
 import { asText, h, keycap, show } from "../dom.js";
-import views from "../evidence/index.js";
+import viewOf from "../evidence/index.js";
 
 const isPicture = (media) => ["png", "jpg", "webp", "gif"].includes(media.suffix);
 
@@ -89,10 +89,10 @@ export class EvidencePane {
   draw(entry) {
     const context = { case: this.case, reload: this.reload, bindKey: (key, action) => this.keys.set(key, action) };
     try {
-      return views[entry.kind](entry, context);
+      return viewOf(entry)(entry, context);
     } catch (error) {
       console.error(error);
-      return views.json(entry);
+      return viewOf({ kind: "json" })(entry);
     }
   }
 }

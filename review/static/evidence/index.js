@@ -5,12 +5,17 @@
  * context.bindKey(k, fn)  a key that works while this view is shown
  * context.reload()        fetch the case again, after the view has changed it on the server
  */
+import ofTracks from "../../tracks/views.js";
+import clip from "./clip.js";
 import image from "./image.js";
-import image_pair from "./image_pair.js";
 import json from "./json.js";
 import passage from "./passage.js";
 import table from "./table.js";
 import trace from "./trace.js";
-import video_span from "./video_span.js";
 
-export default { image, image_pair, json, passage, table, trace, video_span };
+const byKind = { image, image_pair: image, json, passage, table, trace, video_span: clip };
+
+export default function viewOf({ view, kind, data }) {
+  const draws = (one) => (view ? one.name === view : one.kind === kind && (!one.holding || data?.[one.holding]));
+  return ofTracks.find(draws)?.draw ?? byKind[kind];
+}

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from annotations.experiments import run_workflow
-from annotations.sketches import run_again, save_mended
+from annotations.experiments.running import run_workflow
 from core.geosketch.items import Mended
 from scripts.demo.geometry import write_dataset
 from tests.scripted import ScriptedModel
+from tracks.geometry.sketches import run_again, save_mended
 
 HEIGHT = {"type": "foot", "point": "A", "line": ["B", "C"], "name": "H"}
 UNKNOWN = {"type": "draw_segment", "points": ["A", "Z"]}

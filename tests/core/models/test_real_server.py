@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from annotations.experiments import run_workflow
+from annotations.experiments.running import run_workflow
 from core.errors import RegradeError
 from core.models import hub
 

@@ -10,8 +10,10 @@ import pytest
 from core.errors import RegradeError
 from core.media import MediaStore
 from core.readers.datasets import load_dataset
-from core.readers.downloads import DATASETS, download, get_dataset
+from core.tables.downloads import download, get_dataset
 from tests.core.readers.files import jsonl_text, png
+from tracks.geometry.downloads import GEOLAUX, GEOMETRY3K
+from tracks.spatial.downloads import VSR
 
 BODY = bytes(range(256)) * 40
 
@@ -76,7 +78,7 @@ def test_vsr_comes_with_its_licence_and_photos_and_only_once(home, regrade, tmp_
     assert "Apache-2.0" in result.stderr
     [item] = load_dataset(tmp_path / json.loads(result.stdout)["path"], MediaStore(tmp_path))
     assert len(item.media) == 1
-    get_dataset(DATASETS["vsr"], tmp_path / "datasets/vsr", mirror=home.url)
+    get_dataset(VSR, tmp_path / "datasets/vsr", mirror=home.url)
     assert len(home.requests) == 3
 
 
@@ -84,7 +86,7 @@ def test_geometry3k_is_unpacked(home, tmp_path):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr("test/2401/data.json", "{}")
     home.files["test.zip"] = buffer.getvalue()
-    folder = get_dataset(DATASETS["geometry3k"], tmp_path, mirror=home.url)
+    folder = get_dataset(GEOMETRY3K, tmp_path, mirror=home.url)
     assert (folder / "2401/data.json").read_text() == "{}"
 
 
@@ -93,7 +95,7 @@ def test_geolaux_fetches_the_pictures_of_as_many_problems_as_asked(home, tmp_pat
         n: {"original_image_name": n, "auxiliary_image_name": "null"} for n in ("1_2", "2_1")
     }
     home.files |= {"GeoLaux_minidata.json": json.dumps(problems).encode(), "1_2.png": png()}
-    get_dataset(DATASETS["geolaux"], tmp_path, limit=1, mirror=home.url)
+    get_dataset(GEOLAUX, tmp_path, limit=1, mirror=home.url)
     assert [path.name for path in tmp_path.glob("data/*/*")] == ["1_2.png"]
     with pytest.raises(RegradeError, match=r"2_1\.png: the download failed \(Not Found\)"):
-        get_dataset(DATASETS["geolaux"], tmp_path, mirror=home.url)
+        get_dataset(GEOLAUX, tmp_path, mirror=home.url)

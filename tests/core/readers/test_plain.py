@@ -2,8 +2,8 @@ import pytest
 
 from core.errors import RegradeError
 from core.media import MediaStore
-from core.readers.cells import options_in_cell
 from core.readers.datasets import load_dataset
+from core.tables.cells import options_in_cell
 from tests.core.readers.files import csv_text, read, row, write
 
 

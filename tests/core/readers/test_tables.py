@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from core.errors import RegradeError
-from core.readers import json_files, limits
-from core.readers.tables import read_rows
+from core.tables import json_files, limits
+from core.tables.containers import read_rows
 from tests.core.readers.files import (
     CLEAN,
     GRID,

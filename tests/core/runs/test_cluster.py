@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from annotations.experiments import run_workflow
+from annotations.experiments.running import run_workflow
 from core.models.settings import ModelSettings
 from core.runs.cluster import ClusterModel
 from tests.scripted import ScriptedServer

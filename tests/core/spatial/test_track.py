@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from annotations.experiments import run_workflow
-from annotations.spatial import spatial_report
-from annotations.spatial_boxes import redraw_box
+from annotations.experiments.running import run_workflow
 from core.spatial.scenes import generate_scenes, write_scenes
 from tests.scripted import ScriptedModel
 from tests.spatial_data import write_boxes, write_dataset
+from tracks.spatial.boxes import redraw_box
+from tracks.spatial.reports import spatial_report
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Results, labels and errata, in and out of a workspace."""

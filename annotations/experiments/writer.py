@@ -1,0 +1,54 @@
+"""Writes a run's results in groups, on a thread, so that no call waits for the disk."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from annotations.experiments.plans import Frozen
+from annotations.store.workspace import Workspace
+from core.records import Attempt, Record
+
+CATCH_UP_SECONDS = 1.0
+"""The database follows the journal this often, which leaves little to load at the end."""
+
+
+class Writer:
+    """The run itself is written with its first result, so a refused one leaves nothing."""
+
+    def __init__(self, workspace: Workspace, frozen: Frozen) -> None:
+        self._workspace = workspace
+        self._frozen = frozen
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="journal")
+        self._waiting: list[Attempt] = []
+        self._opened = False
+        self._caught_up = -CATCH_UP_SECONDS
+
+    def add(self, attempts: Sequence[Attempt]) -> None:
+        self._waiting += attempts
+
+    async def commit(self) -> None:
+        attempts, self._waiting = self._waiting, []
+        if attempts:
+            await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._store, attempts)))
+
+    def close(self, *, whole: bool) -> None:
+        """Write what is left, and each run's status. `whole`: every attempt has been made."""
+        self._thread.shutdown()
+        if self._opened or self._waiting or whole:
+            status = "finished" if whole and not self._frozen.leaves_work else "stopped"
+            runs = [run.model_copy(update={"status": status}) for run in self._frozen.runs]
+            self._append([*self._waiting, *runs])
+
+    def _store(self, attempts: Sequence[Attempt]) -> None:
+        self._append(attempts)
+        if time.monotonic() - self._caught_up >= CATCH_UP_SECONDS:
+            self._workspace.refresh()
+            self._caught_up = time.monotonic()
+
+    def _append(self, records: Sequence[Record]) -> None:
+        if not self._opened:
+            # The runs come last: if a crash keeps only some of these, the next try starts afresh.
+            self._workspace.write([*self._frozen.opening, *self._frozen.runs], refresh=False)
+            self._opened = True
+        self._workspace.write(records, refresh=False)

@@ -1,0 +1,1 @@
+"""Metrics, their projection to a full review, and comparisons."""

@@ -1,0 +1,231 @@
+"""Paired comparisons of runs, before and after review."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from annotations.queue.strata import strata_of
+from annotations.scores import projection
+from annotations.scores.compare_pairs import Pairs
+from annotations.scores.compare_records import (
+    Acceptance,
+    ArmSummary,
+    Comparison,
+    Gain,
+    Paired,
+    Rule,
+    conclusion,
+)
+from annotations.study.board import (
+    ABSTAINED,
+    CORRECT,
+    FAILED,
+    INVALID,
+    UNREVIEWED,
+    UNSUPPORTED,
+    UTILITY,
+    Board,
+    attempted,
+)
+from annotations.study.snapshot import Snapshot
+from core import stats
+from core.errors import RegradeError
+
+FEW_CLUSTERS = 10
+"""With fewer, a bootstrap's interval is markedly too narrow."""
+
+
+class Difference(BaseModel, frozen=True):
+    """An item on which two runs ended differently, with an attempt of each."""
+
+    item: str
+    control: str
+    treated: str
+    change: float
+    """The treated run's accuracy on the item less the control's, after verdicts."""
+
+
+def compare(study: Snapshot, control: str, treated: Sequence[str]) -> list[Comparison]:
+    """Each treated run against the control, with Holm's correction over them."""
+    treated = list(dict.fromkeys(treated))
+    if control in treated:
+        raise RegradeError(f"{control!r} is on both sides. Name two different runs.")
+    base = study.board(control)
+    pairs = [Pairs(base, study.board(name)) for name in treated]
+    raw = _adjusted([_paired(pair, corrected=False) for pair in pairs])
+    corrected = _adjusted([_paired(pair, corrected=True) for pair in pairs])
+    return [_comparison(*parts) for parts in zip(pairs, raw, corrected, strict=True)]
+
+
+def experiment_arms(study: Snapshot, name: str) -> tuple[str, list[str]]:
+    """An experiment's control, which is the arm its workflow names first, and its other arms."""
+    runs = study.runs_of(name)
+    names = [run.name for run in runs]
+    if len(names) < 2:
+        raise RegradeError(
+            f"{name!r} has one run. Name a control and a treated run, or an experiment with arms."
+        )
+    control = next((r.details["control"] for r in runs if r.details.get("control") in names), None)
+    control = control or names[0]
+    return control, [other for other in names if other != control]
+
+
+def differences(study: Snapshot, control: str, treated: str) -> list[Difference]:
+    """The items that one run gets right more often than the other, the treated's losses first."""
+    pairs = Pairs(study.board(control), study.board(treated))
+    states = [board.corrected for board in pairs.boards]
+    change = np.diff(pairs.means(states, np.arange(len(UTILITY)) == CORRECT), axis=0)[0]
+    changed = np.flatnonzero(np.nan_to_num(change))
+    found = []
+    for index in changed[np.argsort(change[changed], kind="stable")]:
+        item, lost = pairs.items[index], bool(change[index] < 0)
+        shown = (
+            _example(board, item, right)
+            for board, right in zip(pairs.boards, (lost, not lost), strict=True)
+        )
+        sides = dict(zip(("control", "treated"), shown, strict=True))
+        found.append(Difference(item=item, change=change[index], **sides))
+    return found
+
+
+def _example(board: Board, item: str, right: bool) -> str:
+    row = max(board.rows[item], key=lambda row: bool(board.corrected[row] == CORRECT) == right)
+    return str(board.uid[row])
+
+
+def _paired(pairs: Pairs, *, corrected: bool) -> Paired:
+    states = [board.corrected if corrected else board.raw for board in pairs.boards]
+    right = pairs.means(states, np.arange(len(UTILITY)) == CORRECT)
+    kept = ~np.isnan(right).any(axis=0)
+    right, utility = right[:, kept], pairs.means(states, UTILITY)[:, kept]
+    clusters = pairs.clusters[kept]
+    count = len(np.unique(clusters))
+    lost, gained = int((right[0] > right[1]).sum()), int((right[0] < right[1]).sum())
+    invalid = pairs.means(states, np.arange(len(UTILITY)) == INVALID)[:, kept]
+    p_value = stats.mcnemar(lost, gained)
+    return Paired(
+        n=int(kept.sum()),
+        clusters=count,
+        utility=_gain(utility, clusters if count > 1 else None),
+        accuracy=_gain(right, clusters if count > 1 else None),
+        lost=lost,
+        gained=gained,
+        harm_rate=_share(1 - right[1], right[0]),
+        rescue_rate=_share(right[1], 1 - right[0]),
+        invalid_rate=_share(invalid[1], np.ones(len(clusters))),
+        p_mcnemar=p_value,
+        p_holm=p_value,
+    )
+
+
+def _gain(values: NDArray[np.float64], clusters: NDArray[np.int64] | None) -> Gain:
+    if not values.size:
+        return Gain()
+    gain, low, high = stats.paired_bootstrap(values[1] - values[0], clusters)
+    return Gain(gain=gain, low=low, high=high, control=values[0].mean(), treated=values[1].mean())
+
+
+def _share(values: NDArray[Any], weights: NDArray[Any]) -> float | None:
+    return float(values @ weights / weights.sum()) if weights.any() else None
+
+
+def _adjusted(family: Sequence[Paired]) -> list[Paired]:
+    adjusted = stats.holm([paired.p_mcnemar for paired in family])
+    return [one.model_copy(update={"p_holm": p}) for one, p in zip(family, adjusted, strict=True)]
+
+
+def _comparison(pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:
+    control, treated = (_arm(*side) for side in zip(pairs.boards, pairs.shared, strict=True))
+    projected = _projected(pairs)
+    changed = any((board.raw != board.corrected).any() for board in pairs.boards)
+    reviewed = changed or bool(control.labelled or treated.labelled)
+    stated = [board.run.details.get("acceptance") for board in reversed(pairs.boards)]
+    rule = next((Rule.model_validate(rule) for rule in stated if rule), None)
+    return Comparison(
+        **dict(raw),
+        control=control,
+        treated=treated,
+        corrected=corrected,
+        projected=projected,
+        acceptance=Acceptance.of(rule, raw, corrected) if rule else None,
+        conclusion=conclusion(
+            control.run, treated.run, raw, corrected if reviewed else None, projected
+        ),
+        warnings=_warnings(pairs, raw, control, treated),
+    )
+
+
+def _arm(board: Board, shared: NDArray[np.bool_]) -> ArmSummary:
+    states, latency = board.raw[shared], board.latency[shared]
+    timed = np.percentile(latency[latency > 0], [50, 95]) if latency.any() else (None, None)
+    return ArmSummary(
+        run=board.run.name,
+        model=board.run.model,
+        items=len(board.rows),
+        eligible=len(set(board.item[board.raw != UNSUPPORTED])),
+        attempts=len(states),
+        correct=int((states == CORRECT).sum()),
+        utility=int(UTILITY[states].sum()),
+        invalid_rate=(states == INVALID).mean(),
+        abstained_rate=(states == ABSTAINED).mean(),
+        failed_rate=(states == FAILED).mean(),
+        tokens=int(board.tokens[shared].sum()),
+        cost=float(board.cost[shared].sum()),
+        latency_p50=timed[0],
+        latency_p95=timed[1],
+        labelled=int((board.cause[shared] != UNREVIEWED).sum()),
+    )
+
+
+def _projected(pairs: Pairs) -> Gain | None:
+    """The gain that a full review of the shared items would give.
+
+    The arms' samples are drawn apart, so their draws are too.
+    """
+    points, draws = [], []
+    for seed, (board, shared) in enumerate(zip(pairs.boards, pairs.shared, strict=True)):
+        tallies = []
+        for stratum in strata_of([board]):
+            if size := int(shared[stratum.rows].sum()):
+                sample = stratum.sample()
+                endings = projection.endings(board.corrected[sample[shared[sample]]])
+                counts = np.bincount(endings, minlength=3)
+                tallies.append(projection.Tally(size, stratum.weight, counts))
+        if projection.unsampled(tallies):
+            return None
+        points.append(float(projection.accuracies(projection.scaled_totals(tallies))))
+        draws.append(projection.accuracies(projection.drawn_totals(tallies, seed=seed)))
+    if np.isnan(gain := points[1] - points[0]):
+        return None
+    low, high = np.nanpercentile(draws[1] - draws[0], [2.5, 97.5])
+    return Gain(
+        gain=gain, low=min(low, gain), high=max(high, gain), control=points[0], treated=points[1]
+    )
+
+
+def _warnings(pairs: Pairs, raw: Paired, control: ArmSummary, treated: ArmSummary) -> list[str]:
+    warnings = [text for board in pairs.boards for text in board.run.details.get("warnings", [])]
+    for board in pairs.boards:
+        name = board.run.name
+        if board.run.status != "finished":
+            warnings.append(f"{name} has not finished.")
+        if alone := len(set(board.item[attempted(board.raw)])) - raw.n:
+            warnings.append(f"Left out: {alone} of {name}'s items, not attempted by the other run.")
+    if raw.clusters == 1 and raw.n > 1:
+        warnings.append(
+            "All items share one picture or video. The intervals resample items, and say nothing "
+            "about other pictures or videos."
+        )
+    elif raw.clusters < FEW_CLUSTERS:
+        unit = "items" if raw.clusters == raw.n else "pictures or videos"
+        warnings.append(f"Too few {unit} ({raw.clusters}) for a bootstrap: trust no interval here.")
+    least, most = sorted((control, treated), key=lambda arm: arm.labelled)
+    if most.labelled >= 5 and least.labelled < most.labelled / 3:
+        warnings.append(
+            f"{most.run} has {most.labelled} attempts labelled, {least.run} {least.labelled}. "
+            "Reviewing one arm favours it: review both before trusting the corrected gain."
+        )
+    return list(dict.fromkeys(warnings))

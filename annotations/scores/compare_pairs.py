@@ -1,0 +1,49 @@
+"""Lining two runs up by item."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotations.study.board import Board, attempted
+from core.errors import RegradeError
+
+
+class Pairs:
+    """The items that two runs both attempted. Repeats are averaged within an item."""
+
+    def __init__(self, control: Board, treated: Board) -> None:
+        self.boards = (control, treated)
+        tried = attempted(control.raw)
+        theirs = set(treated.item[attempted(treated.raw)])
+        cluster_of = dict(zip(control.item[tried], control.cluster[tried], strict=True))
+        self.items: list[str] = [item for item in cluster_of if item in theirs]
+        if not self.items:
+            raise RegradeError(_nothing_shared(control, treated))
+        codes: dict[str, int] = {}
+        self.clusters = np.array([codes.setdefault(cluster_of[i], len(codes)) for i in self.items])
+        place = {item: index for index, item in enumerate(self.items)}
+        self._index = [np.array([place.get(i, -1) for i in board.item]) for board in self.boards]
+        self.shared: list[NDArray[np.bool_]] = [
+            (index >= 0) & attempted(board.raw)
+            for index, board in zip(self._index, self.boards, strict=True)
+        ]
+        """For each board, which rows are attempts at the shared items."""
+
+    def means(self, states: Sequence[NDArray[np.int8]], worth: NDArray[Any]) -> NDArray[np.float64]:
+        """Each run's mean `worth[state]` on each item, a row a run; NaN where an item has left."""
+        rows = []
+        for index, shared, state in zip(self._index, self.shared, states, strict=True):
+            counted = shared & attempted(state)
+            sums = np.bincount(index[counted], worth[state[counted]], len(self.items))
+            with np.errstate(invalid="ignore"):
+                rows.append(sums / np.bincount(index[counted], minlength=len(self.items)))
+        return np.array(rows)
+
+
+def _nothing_shared(control: Board, treated: Board) -> str:
+    message = f"{control.run.name!r} and {treated.run.name!r} have attempted no item in common."
+    if control.rows.keys().isdisjoint(treated.rows) and set(control.id) & set(treated.id):
+        message += " They share ids, but the questions, options or pictures behind them differ."
+    return f"{message} Compare runs over the same questions, or use `regrade calibrate`."

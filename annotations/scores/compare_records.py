@@ -1,0 +1,168 @@
+"""What a comparison holds, and the conclusion it supports. docs/comparing.md has the fields."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+SIGNIFICANCE = 0.05
+
+
+class Gain(BaseModel, frozen=True):
+    """The treated run's mean less the control's, with a 95% interval; None without items."""
+
+    gain: float | None = None
+    low: float | None = None
+    high: float | None = None
+    control: float | None = None
+    treated: float | None = None
+
+    @property
+    def side(self) -> int:
+        """1 if the whole interval is above zero, -1 if below, else 0."""
+        return ((self.low or 0) > 0) - ((self.high or 0) < 0)
+
+    def in_points(self) -> str:
+        return self.describe(100, 1)
+
+    def describe(self, scale: float = 1, digits: int = 3) -> str:
+        if self.gain is None or self.low is None or self.high is None:
+            return "-"
+        gain, low, high = (round(scale * v, digits) + 0.0 for v in (self.gain, self.low, self.high))
+        return f"{gain:+.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
+
+
+class Paired(BaseModel, frozen=True):
+    """Two runs over the items that both attempted, raw or after verdicts."""
+
+    n: int
+    clusters: int
+    utility: Gain
+    accuracy: Gain
+    lost: int
+    gained: int
+    harm_rate: float | None
+    rescue_rate: float | None
+    invalid_rate: float | None
+    """The treated run's."""
+    p_mcnemar: float
+    p_holm: float
+
+    @property
+    def lead(self) -> int:
+        """1 if the treated run is more accurate by both the interval and the test, -1 if less."""
+        return self.accuracy.side if self.p_holm < SIGNIFICANCE else 0
+
+
+class ArmSummary(BaseModel, frozen=True):
+    """One side of a comparison. All but `items` and `eligible` is over the shared items, raw."""
+
+    run: str
+    model: str
+    items: int
+    eligible: int
+    attempts: int
+    correct: int
+    utility: int
+    invalid_rate: float
+    abstained_rate: float
+    failed_rate: float
+    tokens: int
+    cost: float
+    latency_p50: float | None
+    latency_p95: float | None
+    labelled: int
+
+
+class Rule(BaseModel, frozen=True):
+    """The acceptance rule that was written down before an experiment ran."""
+
+    min_utility_gain: float = 0.15
+    max_invalid_rate: float = 0.02
+
+    def describe(self) -> str:
+        return (
+            f"utility gain ≥ {self.min_utility_gain:g}, interval above 0, "
+            f"invalid ≤ {100 * self.max_invalid_rate:g}%"
+        )
+
+    def unmet(self, paired: Paired) -> list[str]:
+        if paired.utility.gain is None or paired.invalid_rate is None:
+            return ["no item is left"]
+        gain, invalid = round(paired.utility.gain, 12), round(paired.invalid_rate, 12)
+        conditions = {
+            f"the utility gain is {gain:+.3f}": gain >= self.min_utility_gain,
+            "its interval is not above 0": paired.utility.side > 0,
+            f"{invalid:.1%} of answers are invalid": invalid <= self.max_invalid_rate,
+        }
+        return [reason for reason, holds in conditions.items() if not holds]
+
+
+class Acceptance(BaseModel, frozen=True):
+    rule: Rule
+    accepted: bool
+    unmet: list[str]
+    accepted_corrected: bool
+    unmet_corrected: list[str]
+
+    @classmethod
+    def of(cls, rule: Rule, raw: Paired, corrected: Paired) -> Self:
+        unmet, after = rule.unmet(raw), rule.unmet(corrected)
+        return cls(
+            rule=rule,
+            accepted=not unmet,
+            unmet=unmet,
+            accepted_corrected=not after,
+            unmet_corrected=after,
+        )
+
+    def describe(self) -> str:
+        raw, after = (
+            f"not met ({'; '.join(unmet)})" if unmet else "met"
+            for unmet in (self.unmet, self.unmet_corrected)
+        )
+        result = raw if raw == after else f"{raw} raw, {after} after review"
+        return f"Acceptance rule ({self.rule.describe()}): {result}."
+
+
+class Comparison(Paired, frozen=True):
+    """The JSON of `regrade compare`. The inherited figures are raw."""
+
+    control: ArmSummary
+    treated: ArmSummary
+    corrected: Paired
+    projected: Gain | None
+    acceptance: Acceptance | None
+    conclusion: str
+    warnings: list[str]
+
+
+def conclusion(
+    control: str, treated: str, raw: Paired, corrected: Paired | None, projected: Gain | None
+) -> str:
+    """Which run is more accurate, and whether that survives the review, if there has been one."""
+    winner = {1: treated, -1: control}
+    claim = {
+        1: f"{treated} is more accurate than {control}",
+        -1: f"{treated} is less accurate than {control}",
+        0: f"{treated} and {control} cannot be told apart",
+    }[raw.lead] + f" ({_in_words(raw.accuracy)})"
+    if corrected is None:
+        return f"{claim}; nothing has been reviewed yet."
+    if not corrected.n:
+        return f"{claim}, but the review has dropped every item."
+    after = _in_words(corrected.accuracy)
+    if corrected.lead != raw.lead:
+        now = f"{winner[corrected.lead]} leads" if corrected.lead else "they cannot be told apart"
+        return f"{claim}, but that does not survive the review: now {now} ({after})."
+    if raw.lead and projected and projected.side != raw.lead:
+        return (
+            f"{claim}; that survives the review so far ({after}), but a full review could still "
+            f"erase it ({_in_words(projected)})."
+        )
+    finished = projected is not None and projected.low == projected.high
+    return f"{claim}, and that survives the review{'' if finished else ' so far'} ({after})."
+
+
+def _in_words(accuracy: Gain) -> str:
+    gain, _, interval = accuracy.in_points().partition(" ")
+    return f"{gain} points {interval}"

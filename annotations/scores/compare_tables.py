@@ -1,0 +1,56 @@
+"""A comparison's figures as rows of text, the same for the command, the app and the report."""
+
+from collections.abc import Callable
+
+from annotations.scores.compare_records import ArmSummary, Comparison, Paired
+
+
+def p_value(value: float) -> str:
+    return "< 0.0001" if value < 1e-4 else f"{value:.4f}" if value < 0.01 else f"{value:.3f}"
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _seconds(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f} s"
+
+
+_GAINS: dict[str, Callable[[Paired], str]] = {
+    "Paired items": lambda p: f"{p.n:,}" + f" in {p.clusters:,} clusters" * (p.clusters < p.n),
+    "Accuracy": lambda p: f"{_percent(p.accuracy.control)} → {_percent(p.accuracy.treated)}",
+    "Accuracy gain, points": lambda p: p.accuracy.in_points(),
+    "Utility gain per item": lambda p: p.utility.describe(),
+    "Harm rate": lambda p: f"{_percent(p.harm_rate)} ({p.lost:,} lost)",
+    "Rescue rate": lambda p: f"{_percent(p.rescue_rate)} ({p.gained:,} gained)",
+    "McNemar's p": lambda p: p_value(p.p_mcnemar),
+    "Holm-adjusted p": lambda p: p_value(p.p_holm),
+}
+_ARMS: dict[str, Callable[[ArmSummary], str]] = {
+    "Correct": lambda arm: f"{arm.correct:,} of {arm.attempts:,}",
+    "Eligible items": lambda arm: f"{arm.eligible:,} of {arm.items:,}",
+    "Utility": lambda arm: f"{arm.utility:,} of {3 * arm.attempts:,}",
+    "Invalid": lambda arm: _percent(arm.invalid_rate),
+    "Abstained": lambda arm: _percent(arm.abstained_rate),
+    "Failed calls": lambda arm: _percent(arm.failed_rate),
+    "Tokens": lambda arm: f"{arm.tokens:,}" if arm.tokens else "-",
+    "Cost": lambda arm: f"{arm.cost:,.4f}" if arm.cost else "-",
+    "Latency p50": lambda arm: _seconds(arm.latency_p50),
+    "Latency p95": lambda arm: _seconds(arm.latency_p95),
+    "Attempts labelled": lambda arm: f"{arm.labelled:,}",
+}
+
+
+def gain_rows(found: Comparison) -> list[tuple[str, str, str]]:
+    """Each figure's name with its raw and its corrected value."""
+    rows = [(name, text(found), text(found.corrected)) for name, text in _GAINS.items()]
+    if found.projected:
+        rows.insert(3, ("Projected gain, points", "", found.projected.in_points()))
+    return rows
+
+
+def arm_rows(found: Comparison) -> list[tuple[str, str, str]]:
+    """Each figure's name with the control's and the treated run's value, if either has one."""
+    rows = [(name, text(found.control), text(found.treated)) for name, text in _ARMS.items()]
+    return [row for row in rows if row[1:] != ("-", "-")]

@@ -1,0 +1,177 @@
+"""A run's scores, before and after review."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, computed_field
+
+from annotations.scores import projection
+from annotations.study.board import (
+    CORRECT,
+    DROPPED,
+    STATES,
+    UNREVIEWED,
+    UTILITY,
+    Board,
+    attempted,
+)
+from annotations.study.snapshot import Snapshot
+from core.causes import faults, with_effect
+from core.stats import wilson
+
+
+class Score(BaseModel, frozen=True):
+    """An accuracy. Its 95% Wilson interval is about the choice of questions, not the review."""
+
+    correct: int
+    total: int
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.total if self.total else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def low(self) -> float | None:
+        return wilson(self.correct, self.total)[0] if self.total else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def high(self) -> float | None:
+        return wilson(self.correct, self.total)[1] if self.total else None
+
+    @classmethod
+    def of(cls, states: NDArray[np.int8]) -> "Score":
+        return cls(correct=int((states == CORRECT).sum()), total=int(attempted(states).sum()))
+
+
+class Projected(BaseModel, frozen=True):
+    accuracy: float
+    low: float
+    high: float
+    sample: int
+    """The reviewed attempts that it rests on."""
+
+
+class Share(BaseModel, frozen=True):
+    share: float
+    low: float
+    high: float
+
+
+class Utility(BaseModel, frozen=True):
+    total: int
+    corrected: int
+
+
+class GroupScores(BaseModel, frozen=True):
+    group: str
+    raw: Score
+    corrected: Score
+
+
+class Progress(BaseModel, frozen=True):
+    """The figures that move with each label."""
+
+    raw: Score
+    corrected: Score
+    projected: Projected | None
+    reviewed: int
+    dropped: int
+    disputed: int
+
+
+class Metrics(Progress, frozen=True):
+    """The JSON of `regrade metrics`; docs/metrics.md defines each field."""
+
+    run: str
+    headroom: Score
+    utility: Utility
+    outcomes: dict[str, int]
+    causes: dict[str, int]
+    cause_shares: dict[str, Share]
+    confusion: dict[str, int] | None
+    groups: list[GroupScores]
+    warnings: list[str]
+
+
+def progress(boards: Sequence[Board]) -> Progress:
+    """The scores of one board, or of an experiment's boards pooled."""
+    tallies = projection.ending_tallies(boards)
+    projected = None
+    if estimate := projection.project(tallies):
+        sample = sum(int(tally.counts.sum()) for tally in tallies)
+        projected = Projected(
+            accuracy=estimate.value, low=estimate.low, high=estimate.high, sample=sample
+        )
+    corrected = _pooled(boards, "corrected")
+    return Progress(
+        raw=Score.of(_pooled(boards, "raw")),
+        corrected=Score.of(corrected),
+        projected=projected,
+        reviewed=int(_pooled(boards, "reviewed").sum()),
+        dropped=int((corrected == DROPPED).sum()),
+        disputed=int(_pooled(boards, "disputed").sum()),
+    )
+
+
+def run_metrics(study: Snapshot, run: str) -> Metrics:
+    board = study.board(run)
+    mended = board.has_cause(*with_effect(study.causes, "headroom")) & attempted(board.corrected)
+    shares = projection.cause_shares([board], faults(study.causes))
+    return Metrics(
+        **dict(progress([board])),
+        run=run,
+        headroom=Score.of(np.where(mended, CORRECT, board.corrected)),
+        utility=Utility(
+            total=int(UTILITY[board.raw].sum()), corrected=int(UTILITY[board.corrected].sum())
+        ),
+        outcomes=_counts(board.raw, STATES),
+        causes=_counts(board.cause[board.cause != UNREVIEWED], board.verdicts),
+        cause_shares={c: Share(share=e.value, low=e.low, high=e.high) for c, e in shares.items()},
+        confusion=_confusion(board),
+        groups=_groups(board),
+        warnings=board.run.details.get("warnings", []),
+    )
+
+
+def _pooled(boards: Sequence[Board], column: str) -> NDArray[Any]:
+    return np.concatenate([getattr(board, column) for board in boards])
+
+
+def _counts(codes: NDArray[Any], names: Sequence[str]) -> dict[str, int]:
+    return {names[code]: int(count) for code, count in enumerate(np.bincount(codes)) if count}
+
+
+def _confusion(board: Board) -> dict[str, int] | None:
+    """Raw counts over the yes/no questions, with yes as positive. Other replies are in no cell."""
+    if not board.yes_no.any():
+        return None
+    said_yes, said_no = board.yes_no & (board.said == 1), board.yes_no & (board.said == -1)
+    right = board.raw == CORRECT
+    wrong = attempted(board.raw) & ~right
+    cells = {
+        "tp": said_yes & right,
+        "tn": said_no & right,
+        "fp": said_yes & wrong,
+        "fn": said_no & wrong,
+    }
+    return {name: int(cell.sum()) for name, cell in cells.items()}
+
+
+def _groups(board: Board) -> list[GroupScores]:
+    if board.groups in ([], [""]):
+        return []
+
+    def scores(states: NDArray[np.int8]) -> list[Score]:
+        correct, total = (
+            np.bincount(board.group[chosen], minlength=len(board.groups)).tolist()
+            for chosen in (states == CORRECT, attempted(states))
+        )
+        return [Score(correct=c, total=t) for c, t in zip(correct, total, strict=True)]
+
+    rows = zip(board.groups, scores(board.raw), scores(board.corrected), strict=True)
+    return [GroupScores(group=name, raw=raw, corrected=after) for name, raw, after in rows]

@@ -1,0 +1,130 @@
+"""What a full review would give, estimated from the stratified sample reviewed so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotations.queue.strata import Stratum, strata_of
+from annotations.study.board import CORRECT, DROPPED, Board
+from core.causes import NAMED
+
+DRAWS = 4000
+RIGHT, NOT_RIGHT, LEFT = range(3)
+"""How a reviewed attempt ends."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One stratum: its size and weight, and how its sample divides into some categories."""
+
+    size: int
+    weight: int
+    counts: NDArray[np.int64]
+
+
+def endings(states: NDArray[np.int8]) -> NDArray[np.int64]:
+    return np.where(states == CORRECT, RIGHT, np.where(states == DROPPED, LEFT, NOT_RIGHT))
+
+
+def ending_tallies(boards: Sequence[Board]) -> list[Tally]:
+    """Each stratum's sample as counts of right, wrong and dropped."""
+    return [_tally(s, endings(s.board.corrected[s.sample()]), 3) for s in strata_of(boards)]
+
+
+def scaled_totals(tallies: Sequence[Tally]) -> NDArray[np.float64]:
+    """Each category's estimated total: every stratum's counts scaled to its size."""
+    return np.asarray(sum(t.counts * (t.size / t.counts.sum()) for t in tallies))
+
+
+def drawn_totals(
+    tallies: Sequence[Tally], *, seed: int = 0, draws: int = DRAWS
+) -> NDArray[np.int64]:
+    """Plausible totals after a full review, one row a draw.
+
+    Each stratum's shares are drawn from a Dirichlet whose prior is worth one label, and its
+    unreviewed rest is filled in multinomially.
+    """
+    random = np.random.default_rng(seed)
+    totals = np.zeros((draws, len(tallies[0].counts)), np.int64)
+    for tally in tallies:
+        shares = random.dirichlet(tally.counts + 1 / len(tally.counts), draws)
+        totals += tally.counts + random.multinomial(tally.size - tally.counts.sum(), shares)
+    return totals
+
+
+def accuracies(totals: NDArray[np.int64] | NDArray[np.float64]) -> NDArray[np.float64]:
+    """Right over right and wrong, along the last axis; NaN where everything left."""
+    return _share(totals[..., RIGHT], totals[..., RIGHT] + totals[..., NOT_RIGHT])
+
+
+def unsampled(tallies: Sequence[Tally]) -> int:
+    """How many strata have no label yet. Nothing is projected until each has one."""
+    return sum(not tally.counts.any() for tally in tallies)
+
+
+def project(tallies: Sequence[Tally]) -> Estimate | None:
+    """Projected accuracy with its 95% interval, from `ending_tallies`."""
+    if not tallies or unsampled(tallies):
+        return None
+    return _estimate(accuracies(scaled_totals(tallies)), accuracies(drawn_totals(tallies)))
+
+
+def labels_needed(tallies: Sequence[Tally], half_width: float) -> int:
+    """About how many more labels narrow the interval to ± `half_width`, if the rates hold."""
+    sizes = np.array([tally.size for tally in tallies])
+    pull = sizes * np.array([tally.weight for tally in tallies])
+    counts = np.array([tally.counts for tally in tallies])
+    done = counts.sum(axis=1)
+    accuracy = float(np.nan_to_num(accuracies(scaled_totals(tallies))))
+    kept = max(1.0, float(scaled_totals(tallies)[:LEFT].sum()))
+    # The delta method, for every length of review at once.
+    planned = np.clip(np.outer(np.geomspace(1e-7, 1, 4000), pull).round(), done, sizes)
+    shares = (planned[..., None] * (counts / done[:, None]) + 1 / 3) / (planned[..., None] + 1)
+    influence = np.array([1 - accuracy, -accuracy, 0])
+    spread = shares @ influence**2 - (shares @ influence) ** 2
+    variance = (spread * (sizes - planned) * (sizes + 1) / (planned + 2)).sum(axis=1) / kept**2
+    enough = np.argmax(1.96 * np.sqrt(variance) <= half_width)
+    return int(planned[enough].sum() - done.sum())
+
+
+def cause_shares(boards: Sequence[Board], causes: Sequence[str]) -> dict[str, Estimate]:
+    """Each cause's projected share of the raw failures, with its 95% interval."""
+    tallies, place = [], {name: n for n, name in enumerate(causes)}
+    for stratum in strata_of(boards):
+        if stratum.name.startswith("failed"):
+            board, rows = stratum.board, stratum.sample()
+            given = np.array([place.get(name, len(causes)) for name in board.verdicts])
+            dropped = board.corrected[rows] == DROPPED
+            cause = np.where(dropped, place[NAMED["defect"]], given[board.cause[rows]])
+            tallies.append(_tally(stratum, cause, len(causes) + 1))
+    if not tallies or unsampled(tallies):
+        return {}
+    failures = sum(tally.size for tally in tallies)
+    point, draws = scaled_totals(tallies) / failures, drawn_totals(tallies) / failures
+    found = {cause: _estimate(point[n], draws[:, n]) for n, cause in enumerate(causes)}
+    return {cause: estimate for cause, estimate in found.items() if estimate}
+
+
+def _tally(stratum: Stratum, categories: NDArray[np.int64], count: int) -> Tally:
+    return Tally(len(stratum.rows), stratum.weight, np.bincount(categories, minlength=count))
+
+
+def _share(part: NDArray[np.generic], whole: NDArray[np.generic]) -> NDArray[np.float64]:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.true_divide(part, whole), np.float64)
+
+
+def _estimate(point: NDArray[np.float64], draws: NDArray[np.float64]) -> Estimate | None:
+    if np.isnan(point):
+        return None
+    low, high = np.nanpercentile(draws, [2.5, 97.5])
+    return Estimate(float(point), float(min(low, point)), float(max(high, point)))

@@ -1,0 +1,1 @@
+"""The journal, the database derived from it, and the one door to both."""

@@ -1,0 +1,1 @@
+"""Labels and the scores that follow from them, held in memory."""

@@ -1,0 +1,152 @@
+"""One run's attempts as columns, with their outcomes before and after the verdicts."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from annotations.store.workspace import Workspace
+from annotations.study.verdicts import CauseVerdict, LabelBook, keys_under
+from core.causes import BUILT_IN
+from core.records import ATTEMPTED, Outcome, Run
+from core.scoring.answers import is_correct
+
+STATES: tuple[str, ...] = (*get_args(Outcome), "dropped")
+"""What `Board.raw` and `Board.corrected` index. Only `corrected` can hold `dropped`."""
+CORRECT, WRONG, ABSTAINED, INVALID, FAILED, UNSUPPORTED, UNSCORED, DROPPED = range(len(STATES))
+UNREVIEWED = 0
+"""In `Board.cause`."""
+UTILITY = np.array([3, -1, 1, -1, -1, 0, 0, 0])
+"""By state."""
+
+_COLUMNS = """
+SELECT a.uid, a.item, i.id, i.kind, a.repeat, coalesce(a.answer, '') AS answer,
+    array_to_string(a.keys, chr(31)) AS keys, a.flagged, coalesce(i."group", '') AS "group",
+    coalesce(i.cluster, a.item) AS cluster, list_position(?, a.outcome) - 1 AS raw,
+    ('0x' || a.uid[1:16])::UBIGINT AS lot, a.latency, a.prompt_tokens, a.completion_tokens, a.cost
+FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER BY a.tick"""
+
+
+def attempted(states: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which of `states` are in an accuracy's denominator."""
+    return states < len(ATTEMPTED)
+
+
+class Board:
+    """Row `n` of every array is the same attempt. A board never changes: `judged` gives another."""
+
+    def __init__(self, workspace: Workspace, run: Run) -> None:
+        self.run = run
+        columns = workspace.columns(_COLUMNS, list(STATES), run.name)
+        self.uid: NDArray[np.object_] = columns["uid"]
+        self.item: NDArray[np.object_] = columns["item"]
+        self.id: NDArray[np.object_] = columns["id"]
+        self.repeat: NDArray[np.int32] = columns["repeat"]
+        self.cluster: NDArray[np.object_] = columns["cluster"]
+        """The item's cluster, or its uid if it has none."""
+        self.flagged: NDArray[np.bool_] = columns["flagged"]
+        self.lot: NDArray[np.uint64] = columns["lot"]
+        """A fixed, uniformly random number for each attempt."""
+        self.latency: NDArray[np.float64] = columns["latency"]
+        self.cost: NDArray[np.float64] = columns["cost"]
+        self.tokens: NDArray[np.int64] = columns["prompt_tokens"] + columns["completion_tokens"]
+        codes, names = pd.factorize(columns["group"], sort=True)
+        self.groups: list[str] = list(names)
+        self.group: NDArray[np.intp] = codes
+        """Indexes `groups`; an item without one is in the group ''."""
+        self.answer: NDArray[np.object_] = columns["answer"]
+        """The raw answer, '' for none."""
+        self.yes_no: NDArray[np.bool_] = columns["kind"] == "yes_no"
+        self.said = (self.answer == "yes").astype(np.int8) - (self.answer == "no")
+        """1 for yes, -1 for no, else 0."""
+        self.raw: NDArray[np.int8] = columns["raw"].astype(np.int8)
+        self.corrected = self.raw.copy()
+        self.cause = np.zeros(len(self.raw), np.int16)
+        """Indexes `verdicts`."""
+        self.verdicts: tuple[str, ...] = ("unreviewed", *BUILT_IN, "disputed")
+        """Grows by each other cause that a row is given."""
+        self.derived: dict[object, Any] = {}
+        """For what is worked out from the raw columns alone. `judged` hands it on."""
+        self.opinions = np.zeros(len(self.raw), np.int16)
+        """How many people have labelled it, `unsure` apart."""
+        self.disputed = np.zeros(len(self.raw), np.bool_)
+        """Reviewers are split on the attempt's cause or on its item."""
+        self._kind, self._keys = columns["kind"], columns["keys"]
+        self.rows: dict[str, list[int]] = defaultdict(list)
+        """The rows of each item uid."""
+        for row, item in enumerate(self.item):
+            self.rows[item].append(row)
+        self.rows = dict(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def source_keys(self, row: int) -> tuple[str, ...]:
+        return tuple(self._keys[row].split("\x1f")) if self._keys[row] else ()
+
+    @property
+    def reviewed(self) -> NDArray[np.bool_]:
+        """Labelled by a person, or settled by its item's being dropped."""
+        return np.asarray((self.cause != UNREVIEWED) | (self.corrected == DROPPED))
+
+    def verdict(self, row: int) -> str:
+        """A row's cause, `unreviewed` or `disputed`."""
+        return self.verdicts[int(self.cause[row])]
+
+    def has_cause(self, *names: str) -> NDArray[np.bool_]:
+        return np.array([name in names for name in self.verdicts])[self.cause]
+
+    def judged(
+        self,
+        run: Run,
+        items: Iterable[str],
+        book: LabelBook,
+        amended: Mapping[str, tuple[str, ...]],
+    ) -> "Board":
+        """This board with the rows of `items` level with the verdicts and with amended keys."""
+        own = {item for item in items if item in self.rows}
+        if not own and run == self.run:
+            return self
+        board = copy.copy(self)
+        board.run = run
+        for column in ("corrected", "cause", "opinions", "disputed"):
+            setattr(board, column, getattr(self, column).copy())
+        for item in own:
+            for row in self.rows[item]:
+                board._judge(row, item, book, amended.get(item))
+        return board
+
+    def _judge(self, row: int, item: str, book: LabelBook, amended: tuple[str, ...] | None) -> None:
+        on_item, on_attempt = book.item_verdicts.get(item), book.cause_verdicts.get(self.uid[row])
+        cause = on_attempt.cause if on_attempt else "unreviewed"
+        if cause not in self.verdicts:
+            self.verdicts += (cause,)
+        self.cause[row] = self.verdicts.index(cause)
+        self.opinions[row] = book.opinions.get(self.uid[row], 0)
+        self.disputed[row] = "disputed" in (on_item and on_item.action, cause)
+        keys, state = keys_under(on_item, amended), int(self.raw[row])
+        if state < UNSUPPORTED and keys == ():
+            state = DROPPED
+        elif state < UNSUPPORTED or (state == UNSCORED and keys):
+            state = self._rescore(row, state, keys, on_attempt)
+        self.corrected[row] = state
+
+    def _rescore(
+        self, row: int, raw: int, keys: tuple[str, ...] | None, verdict: CauseVerdict | None
+    ) -> int:
+        if verdict and verdict.outcome:
+            return STATES.index(verdict.outcome)
+        reread = verdict.answer if verdict else None
+        if reread == "":
+            return INVALID
+        source = self.source_keys(row)
+        if reread is None and (keys is None or set(keys) == set(source)):
+            return raw
+        if not (answer := reread or self.answer[row]):
+            # A harness may say "correct" without saying what it read: that was one of its keys.
+            return WRONG if raw == CORRECT and not set(source) <= set(keys or ()) else raw
+        return CORRECT if is_correct(answer, keys or source, self._kind[row]) else WRONG

@@ -1,0 +1,34 @@
+"""The bundled demo study."""
+
+import os
+import shutil
+from pathlib import Path
+
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
+from core.about import DATA
+from core.files import whole_file, write_error
+
+DEMO = DATA / "demo"
+
+
+def open_demo(folder: Path) -> Study:
+    """Open a copy of the demo in `folder`, keeping any labels that are there already."""
+    for source in sorted(path for path in DEMO.rglob("*") if path.is_file()):
+        target = folder / source.relative_to(DEMO)
+        try:
+            if not target.exists():
+                _place(source, target)
+        except OSError as error:
+            raise write_error(target, error) from error
+    return Study(Workspace(folder))
+
+
+def _place(source: Path, target: Path) -> None:
+    """Link where the disk allows it: none of these files is ever written again."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:
+        with source.open("rb") as original, whole_file(target) as copy:
+            shutil.copyfileobj(original, copy)

@@ -1,0 +1,41 @@
+"""The one constructor of a label."""
+
+import time
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+from annotations.study.snapshot import Snapshot
+from core.causes import require_cause
+from core.records import Label
+
+_TICK = 1e-5
+
+
+def new_label(
+    study: Snapshot,
+    item: str,
+    reviewer: str,
+    cause: str,
+    *,
+    after: Iterable[Label] = (),
+    **fields: Any,
+) -> Label:
+    """A label on an item's uid, with any further `Label` fields. `Study.add_labels` stores it.
+
+    Unless `fields` say otherwise it gets a new UUID, and a time later than every label that it
+    could replace, whatever the clocks that timed those. `after` adds labels not yet stored.
+    """
+    if not fields.get("undoes"):
+        require_cause(study.causes, cause)
+    if "time" not in fields:
+        book = study.book
+        earlier = (*after, *book.votes(item), *book.labels(fields.get("attempt") or item))
+        fields["time"] = max([time.time(), *(label.time + _TICK for label in earlier)])
+    fields.setdefault("uuid", str(uuid.uuid4()))
+    return Label(item=item, reviewer=reviewer, cause=cause, **fields)
+
+
+def label_like(study: Snapshot, label: Label, **changes: Any) -> Label:
+    """A later label that says the same as `label`, but for `changes`."""
+    return new_label(study, **label.model_dump(exclude={"uuid", "time"}) | changes)

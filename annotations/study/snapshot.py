@@ -1,0 +1,122 @@
+"""A study's labels and scores at one moment. Reading one holds up no reviewer."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from annotations.store.workspace import Workspace
+from annotations.study.board import STATES, Board
+from annotations.study.verdicts import LabelBook, keys_under
+from core.causes import BUILT_IN, Causes
+from core.names import runs_named
+from core.records import Attempt, Item, Label, Run
+
+_BOARD_ROWS_KEPT = 1_200_000
+
+
+@dataclass(frozen=True)
+class Case:
+    item: Item
+    attempt: Attempt | None
+    keys: tuple[str, ...]
+    """Those that it is scored against."""
+    outcome: str
+    """After verdicts; empty without an attempt."""
+
+
+class Boards:
+    """The latest board of each run, shared by a line of snapshots."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = threading.Lock()
+        self._kept: dict[str, tuple[Board, int]] = {}
+        self._forgotten = 0
+        self.in_use = False
+        self.changes: list[str] = []
+        """The item uid of each change so far. A snapshot's `version` is how many it has seen."""
+
+    def forget(self, runs: Iterable[str]) -> None:
+        with self._lock:
+            for name in runs:
+                self._forgotten += 1
+                self._kept.pop(name, None)
+
+    def of(self, run: Run, now: "Snapshot") -> Board:
+        with self._lock:
+            self.in_use = True
+            forgotten, (board, version) = self._forgotten, self._kept.get(run.name, (None, 0))
+        if board is None or board.run.generation != run.generation:
+            board, version = Board(self._workspace, run), 0
+        changed = self.changes[min(version, now.version) : max(version, now.version)]
+        board = board.judged(run, changed, now.book, now.amended_keys)
+        with self._lock:
+            # Attempts that arrived meanwhile may be missing from it, so then it is not kept.
+            if now.version >= version and forgotten == self._forgotten:
+                self._kept.pop(run.name, None)
+                while sum(len(kept) for kept, _ in self._kept.values()) > _BOARD_ROWS_KEPT:
+                    del self._kept[next(iter(self._kept))]
+                self._kept[run.name] = board, now.version
+        return board
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    workspace: Workspace
+    _shared: Boards
+    version: int = 0
+    """Rises with each change to a verdict or a key."""
+    book: LabelBook = field(default_factory=LabelBook)
+    amended_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    settings: Mapping[str, float | str] = field(default_factory=dict)
+    causes: Causes = field(default_factory=lambda: BUILT_IN)
+    runs: Mapping[str, Run] = field(default_factory=dict)
+    has_items: bool = False
+    _own: dict[str, Board] = field(default_factory=dict, init=False)
+
+    def runs_of(self, name: str) -> list[Run]:
+        """The run called `name`, or else the runs of the experiment called so."""
+        found = [self.runs[one] for one in runs_named(name, self.runs)]
+        return found or self.workspace.runs_of(name)
+
+    def board(self, name: str) -> Board:
+        """A run's attempts with the verdicts applied."""
+        if name not in self._own:
+            self._own[name] = self._shared.of(self.runs.get(name) or self.workspace.run(name), self)
+        return self._own[name]
+
+    def boards(self, name: str) -> list[Board]:
+        return [self.board(run.name) for run in self.runs_of(name)]
+
+    def keys_in_force(self, item: str) -> tuple[str, ...] | None:
+        """The keys that replace an item's own: empty if it is dropped, None if its own stand."""
+        return keys_under(self.book.item_verdicts.get(item), self.amended_keys.get(item))
+
+    def cases(self, subjects: Sequence[tuple[str, str | None]]) -> list[Case]:
+        """A case for each item uid with its attempt's uid."""
+        items = self.workspace.items(list({item for item, _ in subjects}))
+        attempts = self.workspace.attempts_by_uid([uid for _, uid in subjects if uid])
+        found = []
+        for uid, attempt_uid in subjects:
+            item, attempt = items[uid], attempts.get(attempt_uid or "")
+            keys = self.keys_in_force(uid) or (attempt.keys if attempt else ()) or item.accepted
+            found.append(Case(item, attempt, keys, self._outcome(attempt) if attempt else ""))
+        return found
+
+    def with_labels(self, labels: Iterable[Label]) -> "Snapshot":
+        """The next snapshot; only the latest has one. It stores nothing: see `Study.add_labels`."""
+        book = self.book.copy()
+        return replace(self, book=book, version=self._after(book.add(labels)))
+
+    def with_amended_keys(self, keys: Mapping[str, tuple[str, ...]]) -> "Snapshot":
+        changed = [item for item in keys if keys[item] != self.amended_keys.get(item)]
+        return replace(self, amended_keys=keys, version=self._after(changed))
+
+    def _after(self, changed: Iterable[str]) -> int:
+        self._shared.changes.extend(changed)
+        return len(self._shared.changes)
+
+    def _outcome(self, attempt: Attempt) -> str:
+        board = self.board(attempt.run)
+        rows = (row for row in board.rows.get(attempt.item, ()) if board.uid[row] == attempt.uid)
+        return next((STATES[board.corrected[row]] for row in rows), attempt.outcome)

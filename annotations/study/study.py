@@ -1,0 +1,82 @@
+"""The only way into a workspace's labels and scores."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from annotations.store.workspace import Workspace
+from annotations.study.causes import causes_of
+from annotations.study.snapshot import Boards, Snapshot
+from core.records import Label
+from core.topics import Topic
+
+AMENDED_KEYS = Topic[tuple[str, ...]]("amended_keys", tuple[str, ...])
+"""By item uid: new keys without a verdict, as a redrawn box gives. With none, the item leaves."""
+
+SETTINGS = Topic[float | str]("settings", float | str)
+"""The review's settings."""
+
+
+class Study:
+    """Safe to share between threads. Each change makes a new `Snapshot`, which readers work on."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._lock = threading.RLock()
+        self._boards = Boards(workspace)
+        self._now = Snapshot(workspace, self._boards)
+        self._seen: dict[str, int] = {}
+        self.refresh()
+
+    def snapshot(self) -> Snapshot:
+        """The labels and scores as they stood at the last `refresh`. No later label changes it."""
+        return replace(self._now)
+
+    def refresh(self) -> None:
+        """Take in whatever any process has written since the last call."""
+        workspace = self.workspace
+        with self._lock:
+            workspace.refresh()
+            if (since := self._news("attempt")) is not None and self._boards.in_use:
+                changed = "SELECT DISTINCT run FROM attempt_records WHERE batch > ?"
+                self._boards.forget(name for (name,) in workspace.query(changed, since))
+            now = self._now
+            if (since := self._news("label")) is not None:
+                select = "SELECT body FROM label_records WHERE batch > ? ORDER BY tick"
+                rows = workspace.query(select, since)
+                now = now.with_labels(Label.model_validate_json(body) for (body,) in rows)
+            if self._news("note") is not None:
+                now = now.with_amended_keys(dict(workspace.notes(AMENDED_KEYS)))
+                settings = dict(workspace.notes(SETTINGS))
+                now = replace(now, settings=settings, causes=causes_of(workspace))
+            if self._news("item") is not None:
+                any_item = workspace.query("SELECT 1 FROM item_records LIMIT 1")
+                now = replace(now, has_items=bool(any_item))
+            if self._news("run") is not None:
+                now = replace(now, runs={run.name: run for run in workspace.runs()})
+            self._now = now
+
+    @contextmanager
+    def changing(self) -> Iterator[Snapshot]:
+        """For a write that rests on what it reads: no other thread's labels come between."""
+        with self._lock:
+            self.refresh()
+            yield self.snapshot()
+            self.refresh()
+
+    def add_labels(self, labels: Sequence[Label]) -> None:
+        """Store labels durably, all or none. One whose UUID is here already is passed over."""
+        with self._lock:
+            new = [label for label in labels if label.uuid not in self._now.book.by_uuid]
+            if len(new) > 1:
+                self.workspace.write_whole(new)
+            elif new:
+                self.workspace.write(new)
+            self.refresh()
+
+    def _news(self, kind: str) -> int | None:
+        """If records of a kind have arrived since the last look, the batch they came after."""
+        latest, seen = self.workspace.version(kind), self._seen.get(kind, -1)
+        self._seen[kind] = latest
+        return seen if latest != seen else None

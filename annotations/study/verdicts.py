@@ -1,0 +1,159 @@
+"""From label rows to each reviewer's current label, and from those to verdicts."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from core.causes import NAMED, has_effect
+from core.records import Label
+
+T = TypeVar("T", bound=Hashable)
+
+
+@dataclass(frozen=True, slots=True)
+class ItemVerdict:
+    """What reviewers decided about a question, for every run that has it."""
+
+    action: Literal["keep", "drop", "rekey", "disputed"]
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CauseVerdict:
+    """What reviewers decided about one attempt. `unsure` if nobody has decided anything."""
+
+    cause: str
+    """Or `disputed`."""
+    answer: str | None = None
+    outcome: str | None = None
+
+
+_KEEP, _DROP, _DISPUTED = ItemVerdict("keep"), ItemVerdict("drop"), ItemVerdict("disputed")
+
+
+def vote(label: Label) -> ItemVerdict:
+    """What a label says about its item: drop it, these keys, or the keys that were on screen."""
+    defect = has_effect(label.cause, "defect")
+    if keys := label.keys if defect else label.shown_keys:
+        return ItemVerdict("rekey", tuple(sorted(set(keys))))
+    return _DROP if defect else _KEEP
+
+
+def keys_under(
+    verdict: ItemVerdict | None, amended: tuple[str, ...] | None
+) -> tuple[str, ...] | None:
+    """The one rule for the keys in force: None if an item's own stand, empty if it has left."""
+    return verdict.keys if verdict and verdict.action in ("drop", "rekey") else amended
+
+
+def sure(labels: Iterable[Label]) -> list[Label]:
+    """The labels that are a judgement."""
+    return [label for label in labels if not has_effect(label.cause, "undecided")]
+
+
+def _latest_by_reviewer(labels: Iterable[Label]) -> list[Label]:
+    latest = {(label.reviewer, label.by_model): label for label in labels}
+    return sorted(latest.values(), key=lambda label: label.time)
+
+
+def _decide(labels: Sequence[Label], choice: Callable[[Label], T]) -> T | None:
+    """The latest adjudication, else the strict majority, else None."""
+    if len(labels) == 1:
+        return choice(labels[0])
+    if rulings := [label for label in labels if label.adjudication]:
+        return choice(rulings[-1])
+    winner, count = Counter(map(choice, labels)).most_common(1)[0]
+    return winner if 2 * count > len(labels) else None
+
+
+def _cause_of(label: Label) -> CauseVerdict:
+    if has_effect(label.cause, "rescore"):
+        return CauseVerdict(label.cause, label.answer, label.outcome)
+    return CauseVerdict(label.cause)
+
+
+class LabelBook:
+    """All labels, with verdicts kept current. A subject is an attempt's or an item's uid."""
+
+    def __init__(self) -> None:
+        self.item_verdicts: dict[str, ItemVerdict] = {}
+        self.cause_verdicts: dict[str, CauseVerdict] = {}
+        """By subject, for each subject that a person has labelled."""
+        self.opinions: dict[str, int] = {}
+        """By subject, how many people have given it a cause other than `unsure`."""
+        self.by_uuid: dict[str, Label] = {}
+        self._by_subject: dict[str, list[Label]] = {}
+        self._by_item: dict[str, list[Label]] = {}
+        self._undone: set[str] = set()
+
+    def copy(self) -> "LabelBook":
+        """Adding to it leaves this one as it is, since no list in a book is changed in place."""
+        other = LabelBook()
+        vars(other).update({name: value.copy() for name, value in vars(self).items()})
+        return other
+
+    def add(self, labels: Iterable[Label]) -> list[str]:
+        """Take in rows in any order, but for those here already. Returns the items touched."""
+        touched: dict[str, None] = {}
+        for label in labels:
+            if label.uuid in self.by_uuid:
+                continue
+            self.by_uuid[label.uuid] = label
+            if label.undoes:
+                self._undone.add(label.undoes)
+            else:
+                self._by_item[label.item] = [*self._by_item.get(label.item, ()), label]
+            touched[label.item] = None
+        for item in touched:
+            self._settle(item)
+        return list(touched)
+
+    def labels(self, subject: str) -> list[Label]:
+        """Each person's current label on a subject, oldest first."""
+        rows = self._by_subject.get(subject, ())
+        return _latest_by_reviewer(label for label in rows if not label.by_model)
+
+    def model_labels(self, subject: str) -> list[Label]:
+        rows = self._by_subject.get(subject, ())
+        return _latest_by_reviewer(label for label in rows if label.by_model)
+
+    def independent(self, subject: str) -> list[Label]:
+        """Each person's label apart from adjudication: what agreement is measured on."""
+        rows = self._by_subject.get(subject, ())
+        return _latest_by_reviewer(row for row in rows if not (row.by_model or row.adjudication))
+
+    def votes(self, item: str) -> list[Label]:
+        """For each person, the label that is their one vote on an item, oldest first."""
+        subjects = dict.fromkeys(label.subject for label in self._by_item.get(item, ()))
+        rows = sure(row for subject in subjects for row in self.labels(subject))
+        return _latest_by_reviewer(sorted(rows, key=lambda label: label.time))
+
+    def subjects(self) -> Iterator[str]:
+        """Every subject that has a label, a model's included."""
+        return iter(self._by_subject)
+
+    def current(self) -> Iterator[Label]:
+        """Every current label, the model-labelled ones included."""
+        for rows in self._by_subject.values():
+            yield from _latest_by_reviewer(rows)
+
+    def _settle(self, item: str) -> None:
+        rows = sorted(self._by_item.get(item, ()), key=lambda label: label.time)
+        self._by_item[item] = rows
+        for subject in dict.fromkeys(label.subject for label in rows):
+            self._by_subject.pop(subject, None)
+            self.cause_verdicts.pop(subject, None)
+            if standing := [r for r in rows if r.subject == subject and r.uuid not in self._undone]:
+                self._by_subject[subject] = standing
+            labels = self.labels(subject)
+            self.opinions[subject] = len(judged := sure(labels))
+            if judged:
+                decided = _decide(judged, _cause_of)
+                self.cause_verdicts[subject] = decided or CauseVerdict("disputed")
+            elif labels:
+                self.cause_verdicts[subject] = CauseVerdict(NAMED["undecided"])
+        if votes := self.votes(item):
+            self.item_verdicts[item] = _decide(votes, vote) or _DISPUTED
+        else:
+            self.item_verdicts.pop(item, None)

@@ -1,0 +1,1 @@
+"""Agreement, disputes and model reviewers."""

@@ -1,0 +1,1 @@
+"""Checks on a question that need no model."""

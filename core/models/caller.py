@@ -1,0 +1,126 @@
+"""The one way to a model: through one cache, one cap and one bound on concurrency."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from core.errors import RegradeError
+from core.media import MediaStore
+from core.models.base import Model, Request
+from core.models.cache import ResponseCache, cache_key
+from core.models.registry import DEFAULT_SETTINGS, cache_identity, open_model
+from core.models.settings import ModelSettings
+from core.records import Call
+
+LOCAL_CONCURRENCY = 16
+SERVER_CONCURRENCY = 8
+
+
+class CapReachedError(Exception):
+    """No further call may start."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int | None = None
+    max_calls: int | None = None
+    """Of new calls. A cached reply is free."""
+    max_cost: float | None = None
+
+    def at_once(self, spec: str) -> int:
+        local = spec.startswith("hf:")
+        return self.concurrency or (LOCAL_CONCURRENCY if local else SERVER_CONCURRENCY)
+
+    def check(self, settings: ModelSettings) -> None:
+        if self.max_cost and not (settings.input_price or settings.output_price):
+            raise RegradeError("A cost cap needs prices. Add --input-price and --output-price.")
+
+
+NO_LIMITS = Limits()
+
+
+class Models:
+    """All the models of one job. Leaving `async with` closes them, and explains a reached cap."""
+
+    def __init__(
+        self,
+        media: MediaStore,
+        cache_dir: Path,
+        settings: ModelSettings = DEFAULT_SETTINGS,
+        limits: Limits = NO_LIMITS,
+    ) -> None:
+        self.media, self.cache_dir, self.settings, self.limits = media, cache_dir, settings, limits
+        self.cache = ResponseCache(cache_dir)
+        self.calls = 0
+        self.cached = 0
+        self.cost = 0.0
+        self._open: dict[str, Caller] = {}
+        self._slots: asyncio.Semaphore | None = None
+        self._in_flight: dict[str, asyncio.Event] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, error: object, traceback: object) -> None:
+        await self.aclose()
+        if isinstance(error, CapReachedError):
+            raise RegradeError(
+                f"Stopped: {error}. The replies so far are kept, and the same command goes on."
+            ) from None
+
+    def open(self, spec: str, model: Model | None = None) -> "Caller":
+        """No weights load until the first call. `model` is `spec`, if that is open already."""
+        if spec not in self._open:
+            model = model or open_model(spec, self.media, self.settings)
+            self._open[spec] = Caller(self, model, cache_identity(spec, self.settings))
+        return self._open[spec]
+
+    async def aclose(self) -> None:
+        self.cache.close()
+        for caller in self._open.values():
+            await caller.model.aclose()
+
+    async def complete(self, model: Model, key: str, request: Request) -> Call:
+        """Identical requests in flight together share one call."""
+        while key in self._in_flight:
+            await self._in_flight[key].wait()
+        if found := self.cache.get(key, request):
+            self.cached += 1
+            return found
+        self._in_flight[key] = asyncio.Event()
+        self._slots = self._slots or asyncio.Semaphore(min(map(self.limits.at_once, self._open)))
+        try:
+            async with self._slots:
+                self._count_call()
+                call = await model.complete(request)
+                self.cost += call.cost
+                if call.error is None:
+                    self.cache.put(key, call)
+                return call
+        finally:
+            self._in_flight.pop(key).set()
+
+    def _count_call(self) -> None:
+        limits = self.limits
+        if limits.max_calls is not None and self.calls >= limits.max_calls:
+            raise CapReachedError(f"reached the cap of {limits.max_calls:,} calls")
+        if limits.max_cost is not None and self.cost >= limits.max_cost:
+            raise CapReachedError(f"reached the cost cap of {limits.max_cost:g}")
+        self.calls += 1
+
+
+class Caller:
+    """One of a job's models."""
+
+    def __init__(self, models: Models, model: Model, identity: str) -> None:
+        self.spec, self.model = model.spec, model
+        self._models, self._identity = models, identity
+
+    async def complete(self, request: Request, repeat: int = 0) -> Call:
+        """Each `repeat` of a request is asked, and cached, apart."""
+        key = cache_key(self._identity, request, repeat)
+        return await self._models.complete(self.model, key, request)
+
+    async def aclose(self) -> None:
+        """Its `Models` closes it."""

@@ -1,0 +1,34 @@
+"""The one rule for which runs make an experiment: their names begin with its name and a slash."""
+
+from collections.abc import Collection, Iterable
+
+from core.records import Run
+
+
+def runs_named(name: str, runs: Collection[str]) -> list[str]:
+    """The run called `name`, or else the runs of the experiment called so."""
+    return [name] if name in runs else [run for run in runs if run.startswith(f"{name}/")]
+
+
+def experiment_of(run: Run) -> str:
+    """The nearest experiment that a run is in, or "". A slash in its model's name makes none."""
+    if run.model and run.name.endswith(f"/{run.model}"):
+        return run.name.removesuffix(f"/{run.model}")
+    return run.name.rpartition("/")[0]
+
+
+def arm_of(run: Run) -> str:
+    return run.name.removeprefix(f"{experiment_of(run)}/")
+
+
+def groupings(runs: Iterable[Run]) -> dict[str, int]:
+    """Each run, with 0, after each experiment that it is in, with the number of its runs."""
+    by_name = {run.name: run for run in runs}
+    found: dict[str, int] = {}
+    for name, run in by_name.items():
+        parts = experiment_of(run).split("/")
+        for experiment in ("/".join(parts[: depth + 1]) for depth in range(len(parts))):
+            if experiment and experiment not in by_name and experiment not in found:
+                found[experiment] = len(runs_named(experiment, by_name))
+        found[name] = 0
+    return found

@@ -1,1 +1,0 @@
-"""Video questions: the tree, the search agent, the generator, its verifiers and the audit."""

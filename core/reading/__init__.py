@@ -1,1 +1,0 @@
-"""The rules behind `core.answers`: where a response declares its answer, and what it says there."""

@@ -1,0 +1,71 @@
+"""A track's manifest, through which the host finds all that the track adds."""
+
+import functools
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+
+Part = str
+"""`MODULE:NAME`. `resolve_name` imports it when it is first needed."""
+
+
+@dataclass(frozen=True)
+class Tab:
+    name: str
+    title: str
+    module: Part
+    """Has `build(site, tab)`, and `API` if its page makes calls, as in `review.tabs`."""
+    has_data: Part
+    """`(Snapshot) -> bool`: whether the tab shows without being asked for."""
+
+
+@dataclass(frozen=True)
+class View:
+    """A script in the track's `static/` that draws the evidence whose `view` is `TRACK/SCRIPT`."""
+
+    script: str
+    kind: str = ""
+    """It also draws evidence of this kind that names no view, such as format 1's…"""
+    holding: str = ""
+    """…if its `data` has this member."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    render: Part
+    """`(Snapshot, run names) -> Markup | None`: the report's section on those runs."""
+    styles: tuple[str, ...] = ()
+    """Files in the track's `static/` that the report embeds."""
+
+
+@dataclass(frozen=True)
+class Track:
+    name: str
+    """Workflow files and runs store it."""
+    folder: Path
+    """May hold `workflows/`, `templates/` and `static/`."""
+    engine: Part | None = None
+    """A `core.runs.method.Engine`."""
+    commands: tuple[Part, ...] = ()
+    """Each a `typer.Typer`."""
+    tab: Tab | None = None
+    section: Section | None = None
+    views: tuple[View, ...] = ()
+    formats: tuple[Part, ...] = ()
+    """Each a `core.readers.source.Format`."""
+    datasets: Mapping[str, Part] = field(default_factory=dict)
+    """Each a `core.tables.downloads.Dataset`, for `regrade data get`."""
+
+
+def installed() -> tuple[Track, ...]:
+    """The packages listed in `tracks.PACKAGES` and in `REGRADE_TRACKS`. Each has a `TRACK`."""
+    return _manifests(os.environ.get("REGRADE_TRACKS", ""))
+
+
+@functools.cache
+def _manifests(others: str) -> tuple[Track, ...]:
+    packages = (*resolve_name("tracks:PACKAGES"), *others.replace(",", " ").split())
+    return tuple(resolve_name(f"{package}:TRACK") for package in packages)

@@ -1,0 +1,1 @@
+"""Video questions: trees, the agents that search them, and generated questions."""

@@ -1,0 +1,1 @@
+"""Agents that answer from a tree, and why they fail."""

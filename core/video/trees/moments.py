@@ -1,0 +1,46 @@
+"""The times that a question names: "at 01:05", "from 0:10 to 0:20", "near the end"."""
+
+import re
+
+from core.video.trees.tree import Span
+
+_CLOCK = r"(?<![\d:.])(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:\.\d+)?(?![\d:])(?!\s*[ap]\.?m\b)"
+_UNIT = r"(?:seconds?\b|secs?\b|(?<=\d)s\b|秒)"
+_NUMBER = r"\d{1,5}(?:\.\d+)?"
+_TO = r"\s*(?:-|–|—|~|to|and|until|through|到|至|和)\s*"
+_CLOCKS = re.compile(rf"({_CLOCK})(?:{_TO}({_CLOCK}))?", re.IGNORECASE)
+_SECONDS = re.compile(
+    rf"(?:\b(?:at|around|near|between|from)\s+(?:about\s+|the\s+)?|[第在从]\s*)({_NUMBER})"
+    rf"(?:\s*{_UNIT}?{_TO}第?({_NUMBER}))?[\s-]*{_UNIT}",
+    re.IGNORECASE,
+)
+_OF_THE_VIDEO = r"\b(?! of (?!(?:the |this )?(?:video|clip|film|movie|footage)))"
+_PARTS = {
+    0.08: rf"\b(?:the|at|in|very) (?:start|beginning){_OF_THE_VIDEO}|开头|一开始|视频开始|片头",
+    0.5: rf"\b(?:the|in) middle{_OF_THE_VIDEO}|\bhalfway through\b|视频中[间段]",
+    0.92: rf"\b(?:the|at|near|very) end{_OF_THE_VIDEO}|结尾|末尾|视频的?(?:最后|结束)|片尾",
+}
+
+
+def _seconds(time: str) -> float:
+    return float(sum(float(part) * 60**at for at, part in enumerate(reversed(time.split(":")))))
+
+
+def stated_spans(text: str, duration: float) -> list[Span]:
+    """The times in `text` that the video has. A single time stands for the second it starts."""
+    spans = []
+    for first, second in [*_CLOCKS.findall(text), *_SECONDS.findall(text)]:
+        start = _seconds(first)
+        end = _seconds(second) if second else start
+        if start <= min(end, duration):
+            spans.append((start, end if end > start else start + 1))
+    return spans
+
+
+def stated_parts(text: str) -> list[float]:
+    """Where "the beginning", "the middle" and "the end" lie, as shares of the video's length."""
+    return [share for share, words in _PARTS.items() if re.search(words, text, re.IGNORECASE)]
+
+
+def without_times(text: str) -> str:
+    return _SECONDS.sub(" ", _CLOCKS.sub(" ", text))

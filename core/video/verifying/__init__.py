@@ -1,0 +1,1 @@
+"""The gates and verifiers that a question must pass."""

@@ -1,0 +1,1 @@
+"""Drafting questions and rewriting them from the findings."""

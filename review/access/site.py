@@ -1,0 +1,150 @@
+"""Who is visiting, what they may do, and which study they see."""
+
+import functools
+import getpass
+import html
+import ipaddress
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ParamSpec, TypeVar
+from urllib.parse import unquote
+
+import gradio as gr
+from starlette.requests import Request
+
+from annotations.store.hub_backup import HubBackup
+from annotations.store.workspace import Workspace
+from annotations.study.demo import open_demo
+from annotations.study.study import Study
+from core.errors import RegradeError
+from review.access.sandboxes import Sandboxes
+from review.access.space import Space
+from review.access.users import Users
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MAX_NAME = 80
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request's view of the app."""
+
+    study: Study
+    """What is shown: the demo for as long as `home` is empty."""
+    home: Workspace
+    """Where imports and runs go."""
+    reviewer: str
+    trusted: bool = False
+    """Whether the visitor may name server paths and models, and spend the owner's key."""
+    signed_in: bool = False
+    """Whether the server vouches for `reviewer`."""
+    may_adjudicate: bool = True
+    demo: bool = False
+    warning: str | None = None
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.study.workspace
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+class Site:
+    """The served workspace and the rules of access to it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        host: str = "127.0.0.1",
+        users: Users | None = None,
+        space: Space | None = None,
+        backup: HubBackup | None = None,
+    ) -> None:
+        self.users, self.space, self._backup = users, space, backup
+        self.trusted = is_loopback(host) and not (users or space)
+        """Whether any visit can be trusted. If not, tabs leave out what only the owner may use."""
+        self._home = Study(workspace)
+        self._demo: Study | None = None
+        self._sandboxes = Sandboxes()
+        self._lock = threading.Lock()
+
+    def visit(self, request: gr.Request | Request, *, refresh: bool = True) -> Visit:
+        """Identify a request's sender, and bring their study up to date."""
+        http = request.request if isinstance(request, gr.Request) else request
+        assert isinstance(http, Request)
+        name = self._signed_in_name(http)
+        if self.space and not self.space.admits(name):
+            sandbox = self._sandboxes.of(http.cookies.get("regrade_visitor", ""))
+            sandbox.refresh()
+            return Visit(sandbox, sandbox.workspace, name or "guest", signed_in=True, demo=True)
+        roster = self.users or self.space
+        if roster and not name:
+            raise RegradeError("You are signed out. Reload the page and sign in.")
+        # A proxy, or a foreign name that resolves to this machine, is not the owner at the desk.
+        trusted = (
+            self.trusted
+            and is_loopback(http.url.hostname)
+            and not {"forwarded", "x-forwarded-for"} & set(http.headers)
+        )
+        typed = unquote(http.cookies.get("regrade_reviewer", "")).strip()[:MAX_NAME]
+        study = self._shown_study(refresh)
+        return Visit(
+            study,
+            self._home.workspace,
+            reviewer=name or typed or (_account_name() if trusted else "guest"),
+            trusted=trusted,
+            signed_in=bool(name),
+            may_adjudicate=roster.adjudicates(name) if roster else True,
+            demo=study is not self._home,
+            warning=self._backup.trouble if self._backup else None,
+        )
+
+    def _signed_in_name(self, http: Request) -> str:
+        if self.space:
+            return self.space.signed_in_name(http)
+        if self.users:
+            cookie, tokens = http.app.cookie_id, http.app.tokens
+            names = (f"access-token-{cookie}", f"access-token-unsecure-{cookie}")
+            return next((tokens[t] for t in map(http.cookies.get, names) if t in tokens), "")
+        return ""
+
+    def _shown_study(self, refresh: bool) -> Study:
+        if refresh:
+            self._home.refresh()
+        # Until a workspace has items, the demo stands in for it.
+        if self._home.snapshot().has_items:
+            return self._home
+        with self._lock:
+            self._demo = self._demo or open_demo(self._home.workspace.folder / "demo")
+        if refresh:
+            self._demo.refresh()
+        return self._demo
+
+
+def _account_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return "me"
+
+
+def handler(function: Callable[P, T]) -> Callable[P, T]:
+    """Show a Gradio handler's `RegradeError` as a message. Gradio reads messages as HTML."""
+
+    @functools.wraps(function)
+    def guarded(*arguments: P.args, **named: P.kwargs) -> T:
+        try:
+            return function(*arguments, **named)
+        except RegradeError as error:
+            raise gr.Error(html.escape(str(error)), duration=None, print_exception=False) from None
+
+    return guarded

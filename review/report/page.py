@@ -1,0 +1,107 @@
+"""One self-contained HTML page with a study's scores, its review and the method."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pkgutil import resolve_name
+
+from markupsafe import Markup
+
+from annotations.study.snapshot import Snapshot
+from annotations.team.agreement import agreement
+from core.about import VERSION
+from core.errors import RegradeError
+from core.tracks import installed
+from review.markup import FOLDER, STATIC, render
+from review.report.examples import examples
+from review.report.scores import leaderboards
+
+MAX_LISTED_LABELS = 2000
+_STYLES = (STATIC / "base.css", STATIC / "analysis.css", FOLDER / "templates" / "report.css")
+
+
+@dataclass(frozen=True)
+class Pin:
+    """Names the label rows, undos included, that a report was computed from."""
+
+    rows: int
+    digest: str
+    """SHA-256 of their sorted UUIDs, joined by commas."""
+    latest: str
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    runs: list[str]
+    pin: Pin
+    warnings: list[str]
+
+
+def build_report(study: Snapshot, names: Sequence[str] = (), title: str = "") -> Page:
+    """The report on the runs and experiments in `names`; on all of them by default."""
+    workspace = study.workspace
+    chosen = [run for name in names for run in study.runs_of(name)] or workspace.runs()
+    runs = list(dict.fromkeys(run.name for run in chosen))
+    if not runs:
+        raise RegradeError(
+            f"{workspace.folder} has no runs to report on. Use `regrade import` first."
+        )
+    boards = leaderboards(study, runs)
+    items = {item for name in runs for item in study.board(name).rows}
+    labels = sorted(
+        (label for label in study.book.current() if label.item in items),
+        key=lambda label: label.time,
+    )
+    listed = labels[:MAX_LISTED_LABELS]
+    verdicts = study.book.item_verdicts
+    pin = _pin(study)
+    warnings = list(dict.fromkeys(text for board in boards for text in board.warnings))
+    html = render(
+        "report.html",
+        title=title or "Evaluation report",
+        css=_stylesheet(),
+        version=VERSION,
+        written=_moment(datetime.now(UTC).timestamp()),
+        pin=pin,
+        warnings=warnings,
+        leaderboards=boards,
+        runs=[study.runs[name] for name in runs],
+        item_count=len(items),
+        actions=Counter(verdicts[item].action for item in items & verdicts.keys()),
+        labels=labels,
+        listed=listed,
+        listed_items=workspace.items(list({label.item for label in listed})),
+        agreement=agreement(study),
+        examples=examples(study, labels, runs),
+        sections=_sections(study, runs),
+    )
+    return Page(str(html), runs, pin, warnings)
+
+
+def _sections(study: Snapshot, runs: Sequence[str]) -> dict[str, Markup]:
+    """What the tracks have to say about these runs, by title."""
+    sections = [track.section for track in installed() if track.section]
+    return {one.title: html for one in sections if (html := resolve_name(one.render)(study, runs))}
+
+
+def _pin(study: Snapshot) -> Pin:
+    rows = study.book.by_uuid
+    digest = hashlib.sha256(",".join(sorted(rows)).encode()).hexdigest()
+    latest = _moment(max(label.time for label in rows.values())) if rows else ""
+    return Pin(len(rows), digest, latest)
+
+
+def _moment(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _stylesheet() -> Markup:
+    """The app's look, with dark mode following the reader's system instead of Gradio's switch."""
+    own = [t.folder / "static" / s for t in installed() if t.section for s in t.section.styles]
+    css = "\n".join(path.read_text(encoding="utf-8") for path in (*_STYLES, *own))
+    dark = r"@media screen and (prefers-color-scheme: dark) { :root \1 }"
+    return Markup(re.sub(r"(?m)^\.dark (\{[^}]*\})", dark, css))

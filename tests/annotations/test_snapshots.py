@@ -1,0 +1,29 @@
+from annotations.scores.metrics import Score, run_metrics
+from core.names import arm_of, experiment_of, groupings
+from core.records import Run
+
+
+def test_a_snapshot_keeps_its_scores_whenever_its_board_is_first_read(study):
+    study.add_run("r", q1="wrong", q2="correct")
+    early, late = study.snapshot(), study.snapshot()
+    early.board("r")
+
+    study.label("r", "q1", "question_defect")
+
+    assert study.corrected("r") == Score(correct=1, total=1)
+    assert run_metrics(early, "r").corrected == run_metrics(late, "r").corrected
+    assert run_metrics(late, "r").corrected == Score(correct=1, total=2)
+    assert study.corrected("r") == Score(correct=1, total=1)
+
+
+def test_a_slash_in_a_models_name_makes_no_experiment():
+    runs = [Run(name=f"m/{model}", model=model) for model in ("openai/gpt-4o", "meta/llama")]
+
+    assert groupings(runs) == {"m": 2, "m/openai/gpt-4o": 0, "m/meta/llama": 0}
+    assert (experiment_of(runs[0]), arm_of(runs[0])) == ("m", "openai/gpt-4o")
+    assert groupings([Run(name="a/b/c"), Run(name="a/d")]) == {
+        "a": 2,
+        "a/b": 1,
+        "a/b/c": 0,
+        "a/d": 0,
+    }

@@ -1,0 +1,45 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import Server
+from tests.conftest import REGRADE, Command
+from tests.scripted import ScriptedServer
+
+pytestmark = pytest.mark.browser
+
+TOY = {"REGRADE_TRACKS": "tests.toy_track"}
+
+
+def test_a_track_in_one_folder_gains_a_command_a_workflow_a_tab_a_view_and_a_section(
+    study, page, tmp_path
+):
+    regrade = Command(tmp_path, REGRADE)
+    study.add_run("other", q1="wrong")
+    server = Server(study.workspace.folder, env=TOY, command=REGRADE)
+    try:
+        page.goto(server.url)
+        tabs, more = page.locator("#rg-tabs [role=tab]"), page.locator("#rg-more-tabs")
+        expect(more).to_be_visible()
+        assert {"Toy", "Sketch"}.isdisjoint(tabs.all_inner_texts())
+        more.click()
+        page.click("#tab-toy-button")
+        expect(page.locator(".toy-runs")).to_have_text("Counted by: nobody")
+
+        regrade("toy-words", "words.txt", env=TOY)
+        with ScriptedServer(lambda body: "3") as model:
+            flags = ["--model", "openai:m", "--base-url", model.url, "--name", "mine"]
+            [run] = regrade.json("run", "toy", "--dataset", "words.txt", *flags, env=TOY)["runs"]
+        assert (run["correct"], run["total"]) == (1, 2)
+
+        page.goto(f"{server.url}/?run=mine")
+        expect(page.locator(".toy-letters kbd")).to_have_text(list("zebra"))
+        page.click("#tab-toy-button")
+        expect(page.locator(".toy-runs")).to_have_text("Counted by: mine")
+        assert "Sketch" not in tabs.all_inner_texts()
+    finally:
+        server.kill()
+
+    regrade("report", env=TOY)
+    assert "Counted by: mine" in (tmp_path / "report.html").read_text()
+    regrade("report", "--run", "other", env=TOY)
+    assert "Toy runs" not in (tmp_path / "report.html").read_text()

@@ -1,0 +1,7 @@
+name: toy
+version: 1
+track: toy
+arms:
+  count:
+    method: count
+    templates: {answer: count.j2}

@@ -1,0 +1,87 @@
+import pytest
+
+from core.errors import RegradeError
+from core.spatial.box_graph import BoxGraph
+from tests.spatial_data import ScriptedDetector, answer_all, build, write_dataset
+from tracks.spatial.boxes import redraw_box, remove_box, restore_box
+from tracks.spatial.reports import spatial_report
+
+RUN = "e/baseline"
+UNDER_THE_BED = (370, 310, 270, 230)
+"""Dragged backwards, and from outside the picture."""
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    caption = "The cat is above the bed."
+    return write_dataset(tmp_path, (caption, 0), (caption, 0, "yard.png"))
+
+
+def run_saying_yes(study, dataset, **boxes):
+    items = build(study.workspace, dataset, ScriptedDetector(**boxes))
+    answer_all(study, RUN, list(items.values()), lambda item: "yes")
+    return items
+
+
+def flips(study):
+    visual = spatial_report(study, "e").cells["relation_flip"]["baseline"].visual.accuracy
+    return visual.count, visual.total
+
+
+def test_a_redrawn_box_changes_the_visual_label_and_the_scores(study, dataset):
+    items = run_saying_yes(study, dataset)
+    assert (flips(study), study.corrected(RUN).correct) == ((0, 2), 2)
+
+    changed = redraw_box(study, items["0:original"].uid, "cat", UNDER_THE_BED, "ana")
+
+    flip = study.workspace.items()[items["0:relation_flip"].uid]
+    box = BoxGraph.of(flip).sightings["cat"].box
+    assert (changed, flip.keys) == (1, {"visual": ("yes",)})
+    assert (box.xyxy, box.author) == ((270, 230, 370, 300), "ana")
+    assert (flips(study), study.corrected(RUN).correct) == ((1, 2), 3)
+
+
+def test_a_redrawn_box_survives_a_new_run_and_can_be_withdrawn(study, dataset):
+    before = run_saying_yes(study, dataset)
+    redraw_box(study, before["0:original"].uid, "cat", UNDER_THE_BED, "ana")
+
+    assert build(study.workspace, dataset)["0:relation_flip"].accepted == ("yes",)
+
+    restore_box(study, before["0:original"].uid, "cat", "ben")
+
+    assert build(study.workspace, dataset) == before
+    assert (flips(study), study.corrected(RUN).correct) == ((0, 2), 2)
+
+
+def test_drawing_a_missing_box_gives_a_keyless_question_its_key(study, dataset):
+    items = run_saying_yes(study, dataset, cat=[])
+    assert (flips(study), study.corrected(RUN).total) == ((0, 0), 8)
+
+    redraw_box(study, items["0:original"].uid, "cat", UNDER_THE_BED, "ana")
+
+    assert study.workspace.items()[items["0:original"].uid].findings == ()
+    assert (flips(study), study.corrected(RUN).total) == ((1, 1), 9)
+
+
+def test_a_noun_marked_absent_leaves_no_visual_label(study, dataset):
+    items = run_saying_yes(study, dataset)
+
+    assert remove_box(study, items["0:original"].uid, "bed", "ana") == 4
+    assert (flips(study), study.corrected(RUN).total) == ((0, 1), 9)
+
+
+@pytest.mark.parametrize(
+    ("noun", "corners", "message"),
+    [
+        ("cat", (10, 10, 11, 90), "under 2 pixels"),
+        ("cat", (500, 10, 600, 90), "outside the picture"),
+        ("dog", (10, 10, 90, 90), "does not mention 'dog'"),
+    ],
+)
+def test_a_bad_box_changes_nothing(study, dataset, noun, corners, message):
+    items = run_saying_yes(study, dataset)
+
+    with pytest.raises(RegradeError, match=message):
+        redraw_box(study, items["0:original"].uid, noun, corners, "ana")
+
+    assert build(study.workspace, dataset) == items

@@ -1,0 +1,18 @@
+"""Geometry problems, answered with verified GeoSketch constructions."""
+
+from pathlib import Path
+
+from core.tracks import Tab, Track, View
+
+TRACK = Track(
+    name="geometry",
+    folder=Path(__file__).parent,
+    engine="core.geosketch.runner:ENGINE",
+    commands=("tracks.geometry.commands:app",),
+    tab=Tab("sketch", "Sketch", "tracks.geometry.tab", "tracks.geometry.tab:has_data"),
+    views=(View("image_pair.js", kind="image_pair"),),
+    datasets={
+        "geometry3k": "tracks.geometry.downloads:GEOMETRY3K",
+        "geolaux": "tracks.geometry.downloads:GEOLAUX",
+    },
+)

@@ -1,0 +1,68 @@
+/** The funnel, the list of questions and the chosen one, side by side. */
+import { call } from "../../static/api.js";
+import { badge, h, show } from "../../static/dom.js";
+import { detailView } from "./detail.js";
+
+const PAGE = 200;
+const NO_QUESTION = ["sampled", "unwritten", "duplicate"];
+const ALWAYS_SHOWN = ["sampled", "verbatim_leak", "key_check", "multi_truth", "text_leak", "blind_answer"];
+
+const nothingYet = () => h(".rg-empty", null,
+  h("h3", null, "No generated questions yet"),
+  h("p", null, "Index a video, then let a model write questions on it. Local models do, with no API key."),
+  h("code", null, "regrade video index CLIP.mp4 && regrade questions generate"));
+
+export function bench({ guard, load }) {
+  const filter = { show: "all", limit: PAGE };
+  const [funnel, list, pane] = [h(".rg-q-funnel"), h(".rg-q-list"), h("section.rg-card.rg-q-detail")];
+  const columns = h(".rg-q-bench", null, h(".rg-q-side", null, funnel, list), pane);
+  const element = h("div");
+  let rows = [], chosen = null;
+
+  const choose = guard(async (id) => {
+    chosen = id;
+    for (const row of list.querySelectorAll("[data-question]")) row.setAttribute("aria-current", row.dataset.question === id);
+    if (!id) return show(pane, h(".rg-empty", null, h("p", null, "No question is in this part of the funnel.")));
+    const question = await call("questions/detail", { id });
+    if (chosen === id) show(pane, detailView(question, act)).scrollTop = 0;
+  });
+  /** Saves a decision or an edit; after a decision, moves on to the next question. */
+  async function act(name, body) {
+    await call(`questions/${name}`, body);
+    if (body.decision) chosen = rows[rows.findIndex((row) => row.id === body.id) + 1]?.id ?? chosen;
+    await refresh();
+  }
+  const only = (name) => guard(() => refresh({ show: filter.show === name ? "all" : name, limit: PAGE }));
+
+  function stage({ name, title, lost, left, drafts_failed }, sampled) {
+    const hint = drafts_failed ? `${drafts_failed} drafts failed this, counting those since rewritten` : null;
+    const disabled = name !== "admitted" && (NO_QUESTION.includes(name) || !lost);
+    return h("button.rg-q-stage", { "aria-pressed": filter.show === name, title: hint, disabled, onclick: only(name), "data-stage": name },
+      h("span", null, title),
+      h("span.rg-q-flow", null,
+        h("i", { style: `width: ${(100 * left) / sampled}%` }),
+        h("b", { style: `width: ${(100 * lost) / sampled}%` })),
+      h("span.rg-q-lost", null, lost ? `−${lost}` : ""),
+      h("span", null, String(left)));
+  }
+
+  async function refresh(changes = {}) {
+    const overview = await load(Object.assign(filter, changes));
+    const stages = overview.funnel, sampled = stages[0].left;
+    if (!sampled) return show(element, nothingYet());
+    if (!columns.isConnected) show(element, columns);
+    const shown = stages.filter((s) => s.lost || s.drafts_failed || ALWAYS_SHOWN.includes(s.name));
+    const admitted = { name: "admitted", title: "Admitted", lost: 0, left: stages.at(-1).left };
+    show(funnel, [...shown, admitted].map((s) => stage(s, sampled)));
+    rows = overview.rows;
+    show(list,
+      rows.map((row) => h("button.rg-q-row", { "data-question": row.id, onclick: () => choose(row.id) },
+        h("span", null, row.question),
+        h("small.rg-row", null, badge(row.stage || (row.decided ? "Accepted" : "Admitted"), row.stage ? "bad" : "good"), row.group))),
+      overview.total > rows.length &&
+        h("button.rg-btn", { onclick: guard(() => refresh({ limit: filter.limit + PAGE })) }, `Show more (${overview.total - rows.length} left)`));
+    await choose(rows.some((row) => row.id === chosen) ? chosen : rows[0]?.id);
+  }
+  // Coming back to the tab must not throw away an edit in progress.
+  return { element, refresh: () => (pane.querySelector("form") ? load(filter) : refresh()) };
+}

@@ -1,0 +1,74 @@
+/** One generated question: its options, findings and evidence, and the accept, edit and reject controls. */
+import { badge, h, show } from "../../static/dom.js";
+import viewOf from "../../static/evidence/index.js";
+
+const letter = (at) => String.fromCharCode(65 + at);
+const ORDER = ["error", "failed", "passed", "skipped"];
+
+const options = ({ options, keys }) => h("ol.rg-q-options", null, options.map((text, at) =>
+  h("li", { "data-key": keys.includes(letter(at)) }, h("b", null, letter(at)), h("span.rg-text", null, text))));
+
+function findings({ findings }) {
+  const quiet = findings.filter((f) => f.status === "passed" && !f.message);
+  const told = findings.filter((f) => !quiet.includes(f)).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+  const line = (title, status, message) => h("li", null, badge(`${status === "passed" ? "✓" : status === "skipped" ? "–" : "✕"} ${title}`, status), h("span.rg-text", null, message));
+  return h("ul.rg-q-findings", null,
+    told.map((f) => line(f.title, f.status, f.message)),
+    quiet.length > 0 && line(`${quiet.length} gates`, "passed", quiet.map((f) => f.title.toLowerCase()).join(", ")));
+}
+
+const earlier = ({ earlier }) => earlier.length > 0 && h("details.rg-q-earlier", null,
+  h("summary", null, `${earlier.length} earlier draft${earlier.length > 1 ? "s" : ""}`),
+  earlier.map((draft) => h("div", null,
+    h("p.rg-text", null, draft.question), options(draft), draft.faults.map((text) => h("p.rg-text.rg-muted", null, text)))));
+
+function editor(question, save, cancel) {
+  const stem = h("textarea.rg-input", { rows: 2, "aria-label": "Question", required: true }, question.question);
+  const texts = question.options.map((value, at) => h("input.rg-input", { value, "aria-label": `Option ${letter(at)}`, required: true }));
+  const keys = texts.map((_, at) => h("input", { type: "radio", name: "key", required: true, "aria-label": `${letter(at)} is the key`, checked: question.keys.includes(letter(at)) }));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    save({ question: stem.value, options: texts.map((input) => input.value), key: letter(keys.findIndex((key) => key.checked)) });
+  };
+  return h("form.rg-q-editor", { onsubmit }, stem,
+    texts.map((input, at) => h("div", null, keys[at], h("b", null, letter(at)), input)),
+    h(".rg-row", null,
+      h("button.rg-btn.rg-primary", { type: "submit" }, "Save and accept"),
+      h("button.rg-btn", { type: "button", onclick: cancel }, "Cancel"),
+      h("small.rg-muted", null, "The dot marks the key. Saving runs the gates.")));
+}
+
+function standing({ decision, dropped, reviewer, status }) {
+  if (dropped && decision !== "rejected") return "dropped in review";
+  return decision ? `${decision} by ${reviewer}` : `${status} by the checks`;
+}
+
+export function detailView(question, act) {
+  const { id, uid, decision, status } = question;
+  const [wording, problem] = [h(".rg-stack"), h("p.rg-notice", { "data-tone": "bad", role: "alert", hidden: true })];
+  const send = (name, body) => act(name, { id, uid, ...body }).catch((error) => (show(problem, error.message).hidden = false));
+  const toggle = (value, text, tone) => h("button.rg-btn",
+    { "data-tone": tone, "aria-pressed": decision === value, title: decision === value && "Press again to withdraw", onclick: () => send("decide", { decision: decision === value ? null : value }) }, text);
+  const read = () => {
+    problem.hidden = true;
+    show(wording, h("h3.rg-text", null, question.question), options(question),
+      h(".rg-row", null,
+        toggle("accepted", "Accept", "good"),
+        h("button.rg-btn", { onclick: () => show(wording, editor(question, (edit) => send("edit", edit), read)) }, "Edit"),
+        toggle("rejected", "Reject", "bad")));
+  };
+  read();
+  const context = { case: question, bindKey() {}, reload() {} };
+  const evidence = (kind) => question.evidence.filter((shown) => shown.kind === kind).map((shown) => viewOf(shown)(shown, context));
+  const judges = question.evidence.find((shown) => shown.data.judges)?.data.judges;
+  return h(".rg-q-question", { "data-question-id": id },
+    h(".rg-stack", null,
+      h(".rg-row.rg-muted", null,
+        badge(standing(question), status === "admitted" ? "good" : "bad"),
+        question.difficulty && badge(question.difficulty, "info"),
+        h("small", null, `${question.group} · ${question.video_id}`)),
+      wording, problem, findings(question), earlier(question)),
+    h(".rg-stack", null,
+      h(".rg-q-video", null, evidence("video_span")), evidence("table"),
+      h("small.rg-muted.rg-text", null, question.writer && `Written by ${question.writer}. `, judges && `Judged by ${judges}.`)));
+}

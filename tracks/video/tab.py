@@ -1,0 +1,162 @@
+"""The Questions tab: generated questions with their checks, the audit and the calibration."""
+
+from typing import Any, Literal
+
+import gradio as gr
+from pydantic import BaseModel, Field
+
+from annotations.store.lookups import has_notes
+from annotations.study.snapshot import Snapshot
+from core.stats import wilson
+from core.video.trees.tree import TREES
+from core.video.writing.generator import is_sound
+from review.access.site import Site, Visit
+from review.live_page import scripted
+from review.markup import render
+from tracks.video import questions
+from tracks.video.calibration import calibrate
+from tracks.video.questions import Entry
+
+PAGE = 200
+_TITLES = {
+    "sampled": "Sampled",
+    "unwritten": "Nothing to ask",
+    "duplicate": "Near-duplicate",
+    "meta_term": "About the index",
+    "multi_truth": "Multi-truth",
+    "text_leak": "Text-only leak",
+    "person": "Rejected by a person",
+}
+
+
+class _Filter(BaseModel):
+    show: str = "all"
+    """`all`, a status, or the stage that stopped the question."""
+    limit: int = Field(default=PAGE, ge=1)
+
+
+class _OnScreen(BaseModel):
+    id: str
+    uid: str
+
+
+class _Decision(_OnScreen):
+    decision: Literal["accepted", "rejected"] | None
+
+
+class _Edit(_OnScreen):
+    question: str = Field(max_length=2000)
+    options: list[str]
+    key: str
+
+
+class _Audit(BaseModel):
+    run: str | None = None
+    embed: bool = False
+
+
+class _Pair(BaseModel):
+    generated: str
+    benchmark: str
+
+
+def _title(check: str) -> str:
+    return _TITLES.get(check, check.replace("_", " ").capitalize())
+
+
+def _stage(entry: Entry) -> str | None:
+    return (entry.stopped_by or "person") if entry.status == "rejected" else None
+
+
+def overview(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    wanted = _Filter.model_validate(body)
+    found = questions.entries(visit.study.snapshot()).values()
+    listed = [e for e in found if e.drafts and wanted.show in ("all", e.status, _stage(e))]
+    listed.sort(key=lambda e: (e.video_id, e.item.provenance.get("anchor", []), e.id))
+    return {
+        "funnel": [s.model_dump() | {"title": _title(s.name)} for s in questions.funnel(found)],
+        "total": len(listed),
+        "rows": [
+            {
+                "id": entry.id,
+                "question": entry.item.question,
+                "group": entry.group,
+                "status": entry.status,
+                "stage": _title(_stage(entry) or ""),
+                "decided": bool(entry.decision),
+            }
+            for entry in listed[: wanted.limit]
+        ],
+        "runs": list(visit.study.snapshot().runs),
+        "trusted": visit.trusted,
+    }
+
+
+def detail(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    entry = questions.question(visit.study.snapshot(), str(body.get("id")))
+    drafts = [
+        {
+            "question": draft.question,
+            "options": draft.options,
+            "keys": draft.accepted,
+            "faults": [finding.message for finding in draft.findings if not is_sound([finding])],
+        }
+        for draft in (*entry.drafts[:-1], entry.corrected)
+    ]
+    item = entry.item
+    return {
+        **entry.model_dump(include={"id", "video_id", "group", "decision", "reviewer"}),
+        **drafts[-1],
+        "uid": item.uid,
+        "status": entry.status,
+        "dropped": entry.verdict.action == "drop",
+        "difficulty": item.tags.get("difficulty"),
+        "writer": item.provenance.get("writer"),
+        "findings": [f.model_dump() | {"title": _title(f.check)} for f in item.findings],
+        "evidence": item.evidence,
+        "earlier": drafts[:-1],
+    }
+
+
+def decide(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    asked = _Decision.model_validate(body)
+    questions.decide(visit.study, asked.id, asked.uid, asked.decision, visit.reviewer)
+    return detail(visit, body)
+
+
+def edit(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    new = _Edit.model_validate(body)
+    questions.edit(visit.study, new.id, new.uid, new.question, new.options, new.key, visit.reviewer)
+    return detail(visit, body)
+
+
+def export(visit: Visit, body: dict[str, Any]) -> str:
+    return questions.export_text(questions.question_set(visit.study.snapshot()))
+
+
+def audit(visit: Visit, body: dict[str, Any]) -> str:
+    """Only the owner may make the server load the embedding model."""
+    asked = _Audit.model_validate(body)
+    items = questions.question_set(visit.study.snapshot(), asked.run)
+    measures = questions.audit_items(visit.workspace, items, embed=asked.embed and visit.trusted)
+    return render("question_audit.html", measures=measures)
+
+
+def calibration(visit: Visit, body: dict[str, Any]) -> str:
+    pair = _Pair.model_validate(body)
+    found = calibrate(visit.study.snapshot(), pair.generated, pair.benchmark)
+    return render("question_calibration.html", found=found, wilson=wilson)
+
+
+API = {
+    f"questions/{call.__name__}": call
+    for call in (overview, detail, decide, edit, export, audit, calibration)
+}
+
+
+def has_data(study: Snapshot) -> bool:
+    return has_notes(study.workspace, TREES.name, questions.TOPIC.name)
+
+
+def build(site: Site, tab: gr.Tab) -> None:
+    scripted("main.js", "rg-questions", track="video")
