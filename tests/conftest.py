@@ -38,11 +38,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "torch" if needs_torch(item) else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
-    apart = ("test_install.py", "test_docs.py")
     items.sort(
         key=lambda item: (
             not needs_torch(item),
-            not (item.get_closest_marker("browser") or item.path.name in apart),
+            not (item.get_closest_marker("browser") or item.path.name == "test_install.py"),
         )
     )
 
@@ -130,6 +129,21 @@ def datasets():
     return folder
 
 
+def in_process(words, folder, env):
+    with (
+        contextlib.chdir(folder),
+        mock.patch.dict(os.environ, env),
+        mock.patch.object(sys, "argv", ["regrade", *words]),
+        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stderr(io.StringIO()) as err,
+        # Playwright's event loop may hold this thread, and a command may start its own.
+        ThreadPoolExecutor(1) as thread,
+        pytest.raises(SystemExit) as ending,
+    ):
+        thread.submit(cli.main.run).result()
+    return subprocess.CompletedProcess(words, ending.value.code, out.getvalue(), err.getvalue())
+
+
 class Command:
     """Runs `regrade` on the `workspace` fixture's folder.
 
@@ -142,7 +156,7 @@ class Command:
     def __call__(self, *arguments, status=0, env=None):
         words = list(map(str, arguments))
         env = {"REGRADE_WORKSPACE": str(self.folder / "workspace")} | (env or {})
-        result = self._apart(words, env) if self.program else self._here(words, env)
+        result = self._apart(words, env) if self.program else in_process(words, self.folder, env)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
         return result
@@ -156,20 +170,6 @@ class Command:
             text=True,
             check=False,
         )
-
-    def _here(self, words, env):
-        with (
-            contextlib.chdir(self.folder),
-            mock.patch.dict(os.environ, env),
-            mock.patch.object(sys, "argv", ["regrade", *words]),
-            contextlib.redirect_stdout(io.StringIO()) as out,
-            contextlib.redirect_stderr(io.StringIO()) as err,
-            # Playwright's event loop may hold this thread, and a command may start its own.
-            ThreadPoolExecutor(1) as thread,
-            pytest.raises(SystemExit) as ending,
-        ):
-            thread.submit(cli.main.run).result()
-        return subprocess.CompletedProcess(words, ending.value.code, out.getvalue(), err.getvalue())
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)

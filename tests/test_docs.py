@@ -1,5 +1,6 @@
 import os
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from core.about import ROOT
+from tests.conftest import in_process
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -15,22 +17,44 @@ def fenced(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
+# `regrade` hands its words to this process, which spares a page an interpreter for each command.
+_RELAY = r"""
+regrade() {
+  printf '%s\0' "$PWD" "$@" >"$RELAY/words"
+  echo >&"$LINE"
+  read -r status <&"$LINE"
+  cat "$RELAY/out"
+  cat "$RELAY/err" >&2
+  return "$status"
+}
+"""
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if fenced(p, "sh")], ids=lambda p: p.name)
-def test_a_pages_commands_run_in_order(page, tmp_path):
+def test_a_pages_commands_run_in_order(page, tmp_path, tmp_path_factory, monkeypatch):
     (tmp_path / "data").symlink_to(ROOT / "data")
-    environment = {k: v for k, v in os.environ.items() if k != "REGRADE_WORKSPACE"}
+    monkeypatch.delenv("REGRADE_WORKSPACE", raising=False)
+    relay, (ours, theirs) = tmp_path_factory.mktemp("relay"), socket.socketpair()
+    environment = {"RELAY": str(relay), "LINE": str(theirs.fileno())}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
-    result = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", "\n".join(fenced(page, "sh"))],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    with ours, theirs, (relay / "log").open("w") as log:
+        shell = subprocess.Popen(
+            ["bash", "-euo", "pipefail", "-c", _RELAY + "\n".join(fenced(page, "sh"))],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            pass_fds=[theirs.fileno()],
+            stderr=log,
+        )
+        theirs.close()
+        while ours.recv(1):
+            folder, *words = (relay / "words").read_text().split("\0")[:-1]
+            result = in_process(words, folder, {})
+            (relay / "out").write_text(result.stdout)
+            (relay / "err").write_text(result.stderr)
+            ours.sendall(b"%d\n" % result.returncode)
 
-    assert result.returncode == 0, result.stderr
+    assert shell.wait() == 0, (relay / "log").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,7 +9,7 @@ TRACK = Track(
     folder=Path(__file__).parent,
     engine="tests.toy_track.parts:ENGINE",
     commands=("tests.toy_track.parts:app",),
-    tab=Tab("toy", "Toy", "tests.toy_track.parts", "tests.toy_track.parts:has_data"),
+    tab=Tab("toy", "Toy", "tests.toy_track.tab", "tests.toy_track.tab:has_data"),
     section=Section("Toy runs", "tests.toy_track.parts:section"),
     views=(View("letters.js"),),
 )

@@ -7,7 +7,6 @@ import typer
 from core.models.base import Request
 from core.records import Evidence, Item
 from core.runs.method import Engine, Solution
-from review.live_page import live_page
 from review.markup import render
 
 app = typer.Typer()
@@ -36,21 +35,5 @@ def own_runs(study, names):
     return [name for name in names if study.runs[name].details.get("track") == "toy"]
 
 
-def has_data(study):
-    return bool(own_runs(study, study.runs))
-
-
 def section(study, runs):
     return render("toy.html", runs=own) if (own := own_runs(study, runs)) else None
-
-
-def view(visit, body):
-    study = visit.study.snapshot()
-    return render("toy.html", runs=own_runs(study, study.runs))
-
-
-API = {"toy/view": view}
-
-
-def build(site, tab):
-    live_page("toy/view")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.auxiliary_texts import says_the_same
+from benchmarks.geometry.auxiliary_texts import says_the_same
 from core.errors import RegradeError
 from core.geosketch.actions import parse_action
 from core.geosketch.auxiliary_text import read_auxiliary_text

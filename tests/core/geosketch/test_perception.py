@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from benchmarks.geometry_graphs import second_annotation
-from benchmarks.perception import count
+from benchmarks.geometry.graphs import second_annotation
+from benchmarks.geometry.perception import count
 from core.geosketch.datasets.problem import read_picture
 from core.geosketch.perception import perceive
 from core.geosketch.perception.names import names_in_text

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.spatial_geometry import agreement
+from benchmarks.spatial.geometry import agreement
 from core.spatial.geometry import Box, Sighting, Thresholds, choose_box, judge
 from core.spatial.relations import Triple
 

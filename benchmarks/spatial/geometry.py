@@ -1,4 +1,4 @@
-"""Captions and Geometry v2 against VSR: `python -m benchmarks.spatial_geometry`."""
+"""Captions and Geometry v2 against VSR: `python -m benchmarks.spatial.geometry`."""
 
 import argparse
 import json

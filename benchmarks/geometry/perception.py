@@ -21,7 +21,7 @@ from skimage.feature import canny
 from skimage.transform import hough_circle, probabilistic_hough_line
 from tabulate import tabulate
 
-from benchmarks.geometry_graphs import datasets_parser, second_annotation
+from benchmarks.geometry.graphs import datasets_parser, second_annotation
 from core.geosketch.datasets.problem import read_picture
 from core.geosketch.graph import Graph
 from core.geosketch.perception import perceive

@@ -15,7 +15,7 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageOps
 from tabulate import tabulate
 
-from benchmarks.geometry_graphs import datasets_parser
+from benchmarks.geometry.graphs import datasets_parser
 from core.errors import RegradeError
 from core.geosketch.actions import parse_action
 from core.geosketch.auxiliary_text import read_auxiliary_text

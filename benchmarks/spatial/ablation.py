@@ -1,4 +1,4 @@
-"""Both spatial workflows with real models: `python -m benchmarks.spatial_ablation`.
+"""Both spatial workflows with real models: `python -m benchmarks.spatial.ablation`.
 
 They run on the VSR sample and on 100 drawn scenes. Running it again resumes.
 """

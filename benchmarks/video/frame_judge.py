@@ -1,4 +1,4 @@
-"""The frame judge's recall and false alarms: `python -m benchmarks.frame_judge`.
+"""The frame judge's recall and false alarms: `python -m benchmarks.video.frame_judge`.
 
 Each true caption of the VSR sample (Liu, Emerson and Collier) becomes a question on its photo: "The
 cat is in the suitcase" asks what is in the suitcase. Distractors are things like the key that have
@@ -16,7 +16,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from benchmarks import DATASETS
-from benchmarks.verifiers import Case, flagged, rate
+from benchmarks.video.verifiers import Case, flagged, rate
 from core.media import MediaStore
 from core.models.caller import Models
 from core.records import Item

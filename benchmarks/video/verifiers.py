@@ -1,6 +1,6 @@
 """Each verifier's recall on planted faults, and its false alarms on sound questions.
 
-    python -m benchmarks.verifiers [--judge SPEC]... [--part tune|test] [--limit N]
+    python -m benchmarks.video.verifiers [--judge SPEC]... [--part tune|test] [--limit N]
 
 The material is the audio description of Elephants Dream by Silvia Pfeiffer (CC BY 4.0). The
 questions in `planted_questions.jsonl` are model-written, and split by cue into two parts.

@@ -1,6 +1,6 @@
 """How often the rules find a construction on Geometry3K, and a contact sheet of 40 overlays.
 
-python -m benchmarks.geo_overlays --sheet overlays.png
+python -m benchmarks.geometry.overlays --sheet overlays.png
 """
 
 import argparse

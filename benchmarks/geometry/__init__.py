@@ -1,0 +1,1 @@
+"""The geometry track's benchmarks."""
