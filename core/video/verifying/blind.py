@@ -13,7 +13,7 @@ LEAST_ORDERS = 4
 WINS = 0.75
 """The share of orders that the key must win. Random guessing among four does so 5% of the time."""
 PLAUSIBILITY_RATIO = 4 / 3
-"""Of the key to the median distractor. Chosen on the tuning part of `benchmarks.video.verifiers`."""
+"""Of the key to the median distractor. From the tuning part of `benchmarks.video.verifiers`."""
 
 
 @dataclass(frozen=True)
