@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes .venv with everything in it, and installs or names the missing system packages.
-# With --browser, Chromium is one of them. Safe to run again; then it takes a moment.
+# With --browser, Chromium is one of them. REGRADE_TORCH=cpu or pypi chooses torch's build.
+# Safe to run again; then it takes a moment.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,19 +13,39 @@ if [ ! -x .venv/bin/pip ]; then
   "$python" -m venv .venv || { echo "Run: sudo apt-get install python3-venv" >&2; exit 1; }
 fi
 
-wanted=$(cat requirements.txt requirements-dev.txt pyproject.toml | cksum)
-if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
-  echo "Installing Python packages into .venv; this takes a few minutes." >&2
-  install() { .venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"; }
-  # Linux gets a CUDA build of several GB by default. Ask for the CPU build, here or at its home.
-  torch=$(grep '^torch==' requirements.txt)
-  if [ "$(uname)" = Linux ] && ! .venv/bin/pip show --quiet torch 2>/dev/null; then
-    install "$torch+cpu" 2>/dev/null ||
-      install "$torch" --index-url https://download.pytorch.org/whl/cpu 2>/dev/null || true
+pip() { .venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"; }
+pin() { grep -h "^$1==" requirements*.txt; }
+
+# PyPI's torch for Linux is a CUDA build of several GB, so it is taken only where there is a GPU.
+# Its torchvision works with no other build.
+install_torch() {
+  local torch build=cpu
+  torch=$(pin torch)
+  if [ "$(uname)" != Linux ] || nvidia-smi -L >/dev/null 2>&1; then build=pypi; fi
+  if [ "${REGRADE_TORCH:-$build}" = cpu ]; then
+    echo "Installing the CPU build of torch. For a GPU, see docs/models.md." >&2
+    pip --no-deps "$torch+cpu" 2>/dev/null && return
+    pip --no-deps "$torch" "$vision" --index-url https://download.pytorch.org/whl/cpu 2>/dev/null && return
   fi
-  install -r requirements.txt -r requirements-dev.txt -e .
-  # pip would compile on one core. Some packages ship files that are not meant to compile.
-  .venv/bin/python -W ignore -m compileall -qq -j 0 .venv/lib || true
+  echo "Installing PyPI's build of torch, which can use a GPU." >&2
+  pip --no-deps "$torch" "$vision"
+}
+
+# uv is several times as quick, but only pip reads a mirror or a proxy from pip's settings.
+install() { .venv/bin/uv pip install --quiet --python .venv/bin/python "$@" 2>/dev/null || pip "$@"; }
+
+vision=$(grep -o 'torchvision==[0-9.]*[0-9]' requirements-local.txt)
+wanted=$(cat requirements*.txt pyproject.toml | cksum)
+if [ "$wanted" != "$(cat .venv/installed 2>/dev/null)" ]; then
+  echo "Installing Python packages into .venv; this can take a few minutes." >&2
+  [ -x .venv/bin/uv ] || pip "$(pin uv)"
+  [ -n "$(compgen -G ".venv/lib/*/site-packages/$(pin torch | sed 's/==/-/')[+.]*")" ] || install_torch &
+  install -r requirements.txt
+  wait $!
+  install -r requirements.txt -r requirements-local.txt -r requirements-dev.txt -e .
+  # On every core, and without what is seldom imported. Some files are not meant to compile.
+  .venv/bin/python -W ignore -m compileall -qq -j 0 .venv/lib \
+    -x '/(tests|rllib)/|/transformers/models/.*/(modeling|modular)_(?!auto)' || true
   echo "$wanted" > .venv/installed
 fi
 
