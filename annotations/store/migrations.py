@@ -91,6 +91,13 @@ CREATE TABLE trial_records (
 CREATE OR REPLACE VIEW live_attempts AS
 SELECT a.* FROM attempt_records a JOIN run_records r
     ON r.name = a.run AND r.generation = a.generation;
+
+CREATE OR REPLACE VIEW labels AS
+SELECT * EXCLUDE (undoes, position) FROM label_history
+WHERE undoes IS NULL AND uuid NOT IN (SELECT undoes FROM label_history WHERE undoes IS NOT NULL)
+QUALIFY 1 = row_number() OVER (
+    PARTITION BY coalesce(attempt, item), reviewer, by_model
+    ORDER BY adjudication DESC, position DESC);
 """
 
 MIGRATIONS: tuple[str, ...] = (_TABLES, _VIEWS, _FORMAT_2)

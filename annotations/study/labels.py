@@ -39,3 +39,14 @@ def new_label(
 def label_like(study: Snapshot, label: Label, **changes: Any) -> Label:
     """A later label that says the same as `label`, but for `changes`."""
     return new_label(study, **label.model_dump(exclude={"uuid", "time"}) | changes)
+
+
+def annotated(study: Snapshot, label: Label, **changes: Any) -> list[Label]:
+    """The rows that give a label another note, tags or step.
+
+    The new row withdraws the old and keeps its time, so it is no new vote and no new ruling.
+    """
+    return [
+        label_like(study, label, undoes=label.uuid),
+        label_like(study, label, time=label.time, **changes),
+    ]

@@ -53,7 +53,9 @@ def sure(labels: Iterable[Label]) -> list[Label]:
 
 
 def _latest_by_reviewer(labels: Iterable[Label]) -> list[Label]:
-    latest = {(label.reviewer, label.by_model): label for label in labels}
+    """Of rows in order of time, each reviewer's last. A ruling gives way only to a ruling."""
+    ranked = sorted(labels, key=lambda label: label.adjudication)
+    latest = {(label.reviewer, label.by_model): label for label in ranked}
     return sorted(latest.values(), key=lambda label: label.time)
 
 
@@ -93,6 +95,14 @@ class LabelBook:
         vars(other).update({name: value.copy() for name, value in vars(self).items()})
         return other
 
+    def with_only(self, reviewer: str, items: Iterable[str]) -> "LabelBook":
+        """A copy in which nobody but `reviewer` has labelled these items."""
+        other = self.copy()
+        for item in items:
+            other._undone |= {row.uuid for row in self.on_item(item) if row.reviewer != reviewer}
+            other._settle(item)
+        return other
+
     def add(self, labels: Iterable[Label]) -> list[str]:
         """Take in rows in any order, but for those here already. Returns the items touched."""
         touched: dict[str, None] = {}
@@ -123,11 +133,18 @@ class LabelBook:
         rows = self._by_subject.get(subject, ())
         return _latest_by_reviewer(row for row in rows if not (row.by_model or row.adjudication))
 
+    def on_item(self, item: str) -> list[Label]:
+        """Each person's current label on each case of an item."""
+        subjects = dict.fromkeys(label.subject for label in self._by_item.get(item, ()))
+        return [label for subject in subjects for label in self.labels(subject)]
+
     def votes(self, item: str) -> list[Label]:
         """For each person, the label that is their one vote on an item, oldest first."""
-        subjects = dict.fromkeys(label.subject for label in self._by_item.get(item, ()))
-        rows = sure(row for subject in subjects for row in self.labels(subject))
-        return _latest_by_reviewer(sorted(rows, key=lambda label: label.time))
+        return _latest_by_reviewer(sorted(sure(self.on_item(item)), key=lambda label: label.time))
+
+    def items(self) -> Iterator[str]:
+        """Every item that has ever been labelled."""
+        return iter(self._by_item)
 
     def subjects(self) -> Iterator[str]:
         """Every subject that has a label, a model's included."""
@@ -154,6 +171,9 @@ class LabelBook:
             elif labels:
                 self.cause_verdicts[subject] = CauseVerdict(NAMED["undecided"])
         if votes := self.votes(item):
-            self.item_verdicts[item] = _decide(votes, vote) or _DISPUTED
+            # Keys that no reviewer ever proposed were amended ones, and go when the amendment does.
+            proposed = {vote(row) for row in rows if has_effect(row.cause, "defect")}
+            said = _decide(votes, lambda label: vote(label) if vote(label) in proposed else _KEEP)
+            self.item_verdicts[item] = said or _DISPUTED
         else:
             self.item_verdicts.pop(item, None)

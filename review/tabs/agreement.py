@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from annotations.study.causes import causes_of, edit_guideline
 from annotations.team import disputes
 from annotations.team.agreement import agreement
+from annotations.team.blindness import blind_items
 from core.causes import decided
 from core.errors import RegradeError
 from review.access.site import Site, Visit
@@ -37,13 +38,16 @@ def build(site: Site, tab: gr.Tab) -> None:
 def view(visit: Visit, body: dict[str, Any]) -> str:
     study = visit.study.snapshot()
     found = agreement(study)
-    shown = found.disputes[:MAX_SHOWN]
+    blind = blind_items(study, visit.reviewer)
+    visible = [dispute for dispute in found.disputes if dispute.item not in blind]
+    shown = visible[:MAX_SHOWN]
     sides = [study.cases([(one.item, one.attempt) for one in d.labels]) for d in shown]
-    rulings = disputes.rulings(study)[:MAX_SHOWN]
+    rulings = [one for one in disputes.rulings(study) if one.item not in blind][:MAX_SHOWN]
     return render(
         "agreement.html",
         agreement=found,
         disputes=list(zip(shown, sides, strict=True)),
+        withheld=len(found.disputes) - len(visible),
         rulings=rulings,
         ruled_items=study.workspace.items([label.item for label in rulings]),
         causes=decided(study.causes),

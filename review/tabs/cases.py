@@ -9,6 +9,8 @@ from pydantic import Field
 from annotations.queue.queue import Queue, Ticket
 from annotations.study.board import STATES
 from annotations.study.search import CaseFilter, find_cases
+from annotations.study.snapshot import Snapshot
+from annotations.team.blindness import seen_by
 from core.names import groupings
 from core.records import Item
 from review.access.site import Site, Visit
@@ -28,24 +30,26 @@ class _Choice(CaseFilter, frozen=True):
     page: int = Field(0, ge=0)
 
 
-def _row(ticket: Ticket, item: Item, queue: Queue) -> dict[str, Any]:
+def _row(study: Snapshot, ticket: Ticket, item: Item, queue: Queue) -> dict[str, Any]:
     board, row = ticket.board, ticket.row
-    blind = queue.is_blind(ticket)
+    keys = study.keys_in_force(ticket.item)
     return {
         "subject": ticket.subject,
         "run": board.run.name,
         "item": item,
         "answer": board.answer[row],
-        "keys": board.source_keys(row),
+        "keys": keys or board.source_keys(row),
+        "old_keys": board.source_keys(row) if keys else (),
         "raw": STATES[board.raw[row]],
-        "corrected": STATES[(board.raw if blind else board.corrected)[row]],
-        "cause": "awaits a second label" if blind else board.verdict(row),
+        "corrected": STATES[board.corrected[row]],
+        "cause": "awaits a second label" if queue.is_blind(ticket) else board.verdict(row),
         "flagged": board.flagged[row],
     }
 
 
 def view(visit: Visit, body: dict[str, Any]) -> str:
-    study, chosen = visit.study.snapshot(), _Choice.model_validate(body)
+    whole, chosen = visit.study.snapshot(), _Choice.model_validate(body)
+    study = seen_by(whole, visit.reviewer)
     runs = list(groupings(study.runs.values()))
     run = chosen.run if chosen.run in runs else ""
     boards = study.boards(run) if run else map(study.board, study.runs)
@@ -57,8 +61,8 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     page = min(chosen.page, last)
     tickets = list(islice(matches.tickets(page * PAGE), PAGE))
     items = study.workspace.items(list({ticket.item for ticket in tickets}))
-    queue = Queue(study, [], visit.reviewer)
-    rows = [_row(ticket, items[ticket.item], queue) for ticket in tickets]
+    queue = Queue(whole, [], visit.reviewer)
+    rows = [_row(study, ticket, items[ticket.item], queue) for ticket in tickets]
     menus = {
         "run": [(name, name) for name in runs],
         "outcome": _OUTCOMES,

@@ -9,6 +9,7 @@ from annotations.scores.compare import compare, differences
 from annotations.scores.compare_tables import arm_rows, gain_rows
 from annotations.store.lookups import runs_sharing_items
 from annotations.study.snapshot import Snapshot
+from annotations.team.blindness import seen_by
 from core.errors import RegradeError
 from core.names import experiment_of
 from review.access.site import Site, Visit
@@ -47,7 +48,8 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     family = [name for name in partners if _experiment(study, name) == experiment != ""]
     comparisons = compare(study, control, family if treated in family else [treated])
     [found] = (one for one in comparisons if one.treated.run == treated)
-    changed = differences(study, control, treated)
+    seen = seen_by(study, visit.reviewer)
+    changed = differences(seen, control, treated)
     kinds = {
         "lost": [d for d in changed if d.change < 0],
         "gained": [d for d in changed if d.change > 0],
@@ -55,8 +57,8 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     listed = kinds.get(choice.change, changed)
     page = min(choice.page, max(0, len(listed) - 1) // PAGE)
     shown = listed[page * PAGE : (page + 1) * PAGE]
-    controls = study.cases([(one.item, one.control) for one in shown])
-    treateds = study.cases([(one.item, one.treated) for one in shown])
+    controls = seen.cases([(one.item, one.control) for one in shown])
+    treateds = seen.cases([(one.item, one.treated) for one in shown])
     return render(
         "compare.html",
         runs=runs,

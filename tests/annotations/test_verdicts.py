@@ -163,3 +163,28 @@ def test_a_label_does_not_pass_to_the_answer_of_a_retried_call(study):
 
     metrics = run_metrics(study, "r")
     assert (metrics.raw, metrics.causes) == (Score(correct=1, total=1), {})
+
+
+def test_a_ruling_outlasts_its_adjudicators_later_labels(study):
+    study.add_run("one", q1="B")
+    study.add_run("two", q1="C")
+    study.label("one", "q1", "model_error", reviewer="ben")
+    study.label("one", "q1", "model_error")
+    ruling = study.label("one", "q1", "question_defect", keys=("B",), adjudication=True)
+
+    study.label("two", "q1", "model_error")
+    study.label("one", "q1", "retrieval_miss")
+
+    assert study.corrected("one").correct == 1
+    current = "SELECT cause FROM labels WHERE run = 'one' AND reviewer = 'ana'"
+    assert study.workspace.query(current) == [("question_defect",)]
+    undo(study, ruling)
+    assert study.corrected("one").correct == 0
+
+
+def test_a_label_given_under_amended_keys_does_not_outlast_them(study):
+    study.add_run("r", q1="B")
+
+    study.label("r", "q1", "no_fault", shown_keys=("B",))
+
+    assert study.keys_in_force(make_item("q1").uid) is None

@@ -1,0 +1,50 @@
+"""A study as one reviewer may see it, without the labels that they are to second blind."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+
+from annotations.queue.queue import Queue, Ticket
+from annotations.study.board import Board
+from annotations.study.snapshot import Snapshot
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Veiled(Snapshot):
+    whole: Snapshot
+    hidden: frozenset[str]
+
+    def board(self, name: str) -> Board:
+        if name not in self._own:
+            board = self.whole.board(name)
+            self._own[name] = board.judged(board.run, self.hidden, self.book, self.amended_keys)
+        return self._own[name]
+
+
+def blind_items(study: Snapshot, reviewer: str, among: Iterable[str] | None = None) -> set[str]:
+    """The items on which some case, in any run, awaits this reviewer's independent label."""
+    if not study.settings.get("overlap"):
+        return set()
+    queue = Queue(study, [], reviewer)
+    items = study.book.items() if among is None else among
+    return {item for item in items if any(map(queue.is_blind, _labelled_once(study, item)))}
+
+
+def seen_by(study: Snapshot, reviewer: str, among: Iterable[str] | None = None) -> Snapshot:
+    """The study without other people's labels on the blind items. For showing, never for scores.
+
+    A verdict on a question shows in every run, so the whole item is hidden, not only the case.
+    `among` saves work where only those items will be shown.
+    """
+    if not (hidden := blind_items(study, reviewer, among)):
+        return study
+    same = {field.name: getattr(study, field.name) for field in fields(study) if field.init}
+    same["book"] = study.book.with_only(reviewer, hidden)
+    return _Veiled(**same, whole=study, hidden=frozenset(hidden))
+
+
+def _labelled_once(study: Snapshot, item: str) -> Iterator[Ticket]:
+    for label in study.book.on_item(item):
+        if label.run and label.run in study.runs and study.book.opinions[label.subject] < 2:
+            board = study.board(label.run)
+            rows = board.rows.get(item, ())
+            yield from (Ticket(board, row) for row in rows if board.uid[row] == label.attempt)
