@@ -4,10 +4,10 @@ import json
 
 from PIL import Image
 
+from core.boxes import Box
 from core.records import Run
 from core.runs.method import ItemSource
 from core.scoring.answers import score_response
-from core.spatial.geometry import Box
 from core.spatial.items import load_items
 
 BOXES = {"cat": [((20, 100, 120, 200), 0.6)], "bed": [((250, 100, 390, 220), 0.4)]}

@@ -12,8 +12,8 @@ from annotations.store.workspace import Workspace
 from annotations.study.study import Study
 from benchmarks import DATASETS
 from cli.options import text_table
+from core.boxes import Box
 from core.spatial.box_graph import BoxGraph
-from core.spatial.geometry import Box
 from core.spatial.scenes import Scene, generate_scenes, write_scenes
 from core.spatial.scores import Tally
 from tracks.spatial.reports import Report, spatial_report

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from core.boxes import Box, Size
 from core.records import Evidence, Finding, Item, Media
-from core.spatial.geometry import Box, Sighting, Size, Thresholds, Verdict, judge
+from core.spatial.geometry import Sighting, Thresholds, Verdict, judge
 from core.spatial.relations import Triple
 from core.topics import Topic
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from core.boxes import Box, Size, clip
 from core.errors import RegradeError
 from core.spatial.captions import plain_words
-from core.spatial.geometry import Box, Size, clip
 from core.tables.containers import read_rows
 from core.tables.rows import Row, make_row
 

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Literal, Self
+from typing import Literal
 
-import shapely
-from pydantic import BaseModel, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, Field
 
+from core.boxes import Box, Size
 from core.spatial.relations import Triple
 
 Answer = Literal["yes", "no"]
-Size = tuple[int, int]
-Corners = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 
 
 class Thresholds(BaseModel, frozen=True, extra="forbid"):
@@ -27,44 +25,6 @@ class Thresholds(BaseModel, frozen=True, extra="forbid"):
     """The largest distance between near centres, as a share of the picture's diagonal."""
     sure_score: float = Field(default=0.10, ge=0, le=1)
     """A box that scores less still counts, but is reported as doubtful."""
-
-
-class Box(BaseModel, frozen=True, extra="forbid"):
-    """Where something is: left, top, right and bottom, in the picture's pixels."""
-
-    xyxy: Corners
-    score: float = Field(default=1.0, ge=0, le=1)
-    source: Literal["detector", "given", "reviewer"] = "given"
-    author: str = ""
-
-    @model_validator(mode="after")
-    def _has_area(self) -> Self:
-        left, top, right, bottom = self.xyxy
-        if (right - left) * (bottom - top) <= 0 or right < left:
-            raise ValueError("a box needs a positive width and height")
-        return self
-
-    @property
-    def shape(self) -> shapely.Polygon:
-        return shapely.box(*self.xyxy)
-
-    @property
-    def area(self) -> float:
-        return float(self.shape.area)
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        left, top, right, bottom = self.xyxy
-        return (left + right) / 2, (top + bottom) / 2
-
-    def share_in(self, other: "Box") -> float:
-        """How much of this box lies in `other`."""
-        return float(self.shape.intersection(other.shape).area) / self.area
-
-    def overlap(self, other: "Box") -> float:
-        """Intersection over union."""
-        shared = self.share_in(other) * self.area
-        return shared / (self.area + other.area - shared)
 
 
 class Sighting(BaseModel, frozen=True, extra="forbid"):
@@ -85,15 +45,6 @@ class Verdict(BaseModel, frozen=True, extra="forbid"):
     reason: str
     seen: str | None = None
     """The relation that the boxes do stand in."""
-
-
-def clip(corners: Iterable[float], size: Size) -> Corners | None:
-    """The part of a box that lies in the picture, to a tenth of a pixel, if there is any."""
-    left, top, right, bottom = (
-        round(min(max(float(value), 0.0), limit), 1)
-        for value, limit in zip(corners, size * 2, strict=True)
-    )
-    return (left, top, right, bottom) if right > left and bottom > top else None
 
 
 def choose_box(noun: str, boxes: Iterable[Box], size: Size, limits: Thresholds) -> Sighting:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import RegradeError
+from core.models.detector import Detector, OwlVit, detect
 from core.readers.attachments import Attachments
 from core.records import Finding, Item, Media
 from core.runs.method import ItemSource
 from core.spatial.box_graph import REDRAWN, BoxGraph, with_graph
 from core.spatial.captions import Refusal
 from core.spatial.coco import GivenBoxes
-from core.spatial.detector import Detector, OwlVit, detect
 from core.spatial.geometry import Sighting, choose_box
 from core.spatial.relations import Triple
 from core.spatial.rows import CaptionRow, read_captions, sample_rows

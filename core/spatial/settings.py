@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, field_validator
 
 from core.errors import RegradeError
-from core.spatial.detector import DEFAULT_DETECTOR
+from core.models.detector import DEFAULT_DETECTOR
 from core.spatial.geometry import Thresholds
 from core.spatial.tasks import FIVE_TASKS, TaskName
 

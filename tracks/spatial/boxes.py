@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from annotations.store.lookups import items_in_cluster
 from annotations.study.study import AMENDED_KEYS, Study
+from core.boxes import Box, clip
 from core.errors import RegradeError
 from core.records import Item, Record
 from core.spatial.box_graph import REDRAWN, BoxGraph, redrawn_name, with_graph
-from core.spatial.geometry import Box, Sighting, clip
+from core.spatial.geometry import Sighting
 
 MIN_SIDE = 2
 """In pixels. Anything smaller is a slip of the hand."""

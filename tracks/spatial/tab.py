@@ -6,7 +6,7 @@ import gradio as gr
 from pydantic import BaseModel
 
 from annotations.study.snapshot import Snapshot
-from core.spatial.geometry import Corners
+from core.boxes import Corners
 from review.access.site import Site, Visit, handler
 from review.markup import render
 from tracks.spatial.boxes import redraw_box, remove_box, restore_box

@@ -1,8 +1,9 @@
 import pytest
 from PIL import Image
 
-from core.spatial.detector import OwlVit, detect, to_pixels
-from core.spatial.geometry import Box, Thresholds, choose_box
+from core.boxes import Box
+from core.models.detector import OwlVit, detect, to_pixels
+from core.spatial.geometry import Thresholds, choose_box
 from core.spatial.painting import TABLE, Placed, paint
 from tests.spatial_data import ScriptedDetector
 

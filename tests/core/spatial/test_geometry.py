@@ -1,7 +1,8 @@
 import pytest
 
 from benchmarks.spatial.geometry import agreement
-from core.spatial.geometry import Box, Sighting, Thresholds, choose_box, judge
+from core.boxes import Box
+from core.spatial.geometry import Sighting, Thresholds, choose_box, judge
 from core.spatial.relations import Triple
 
 SIZE = (400, 300)

@@ -3,7 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from core.spatial.geometry import Box, Thresholds, relate
+from core.boxes import Box
+from core.spatial.geometry import Thresholds, relate
 from core.spatial.painting import HEIGHT, WIDTH, Placed, paint
 from core.spatial.relations import GROUPS
 from core.spatial.scenes import CONTAINERS, EXTENTS, generate_scenes

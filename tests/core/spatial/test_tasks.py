@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.spatial.geometry import Box, Thresholds, relate
+from core.boxes import Box
+from core.spatial.geometry import Thresholds, relate
 from core.spatial.relations import RELATIONS, Triple
 from core.spatial.tasks import ALL_TASKS, CONFLICT_TASKS, build_tasks
 

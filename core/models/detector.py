@@ -1,4 +1,4 @@
-"""OWL-ViT: boxes for any noun, cached for each picture and noun."""
+"""OWL-ViT: boxes for any noun, cached for each picture."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -8,18 +8,18 @@ from typing import Any, Protocol
 from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
+from core.boxes import Box, clip
 from core.errors import RegradeError, require_extra
 from core.files import whole_file
 from core.media import MediaStore
 from core.models import hub
 from core.records import Media, fingerprint
-from core.spatial.geometry import Box, clip
 
 DEFAULT_DETECTOR = "google/owlvit-base-patch32"
 KEPT = 30
 """Boxes kept for each noun, whatever they score, so that thresholds can change afterwards."""
 _QUERY = "a photo of a {}"
-_BOXES = TypeAdapter(list[Box])
+_BOXES = TypeAdapter(dict[str, list[Box]])
 
 
 class Detector(Protocol):
@@ -35,10 +35,11 @@ class OwlVit:
 
     def __init__(self, name: str = DEFAULT_DETECTOR) -> None:
         self.name = name
+        self._queries: dict[str, Any] = {}
 
     @functools.cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        purpose = "Finding boxes (--set detector=none does without)"
+        purpose = "Finding boxes (in a workflow, --set detector=none does without)"
         require_extra("local", purpose, "torch", "transformers")
         from transformers import AutoConfig, OwlViTForObjectDetection, OwlViTProcessor
 
@@ -58,20 +59,32 @@ class OwlVit:
         processor, model = self._loaded
         import torch
 
-        queries = [_QUERY.format(noun) for noun in nouns]
-        inputs = processor(text=queries, images=image, truncation=True, return_tensors="pt")
+        pixels = processor(images=image, return_tensors="pt").pixel_values.to(model.device)
         with torch.inference_mode():
-            outputs = model(**inputs.to(model.device))
+            queries = torch.stack([self._query(noun) for noun in nouns])
+            grid, _ = model.image_embedder(pixels)
+            patches = grid.flatten(1, 2)
+            logits, _ = model.class_predictor(patches, queries[None])
+            centred = model.box_predictor(patches, grid)[0]
         # Each noun is ranked by its own scores. The library's post-processing gives a box to its
         # best noun only, which would make one noun's boxes depend on the others asked for.
-        scores = outputs.logits[0].float().sigmoid()
+        scores = logits[0].float().sigmoid()
         found = {}
         for column, noun in enumerate(nouns):
             best = scores[:, column].topk(min(KEPT, len(scores)))
             found[noun] = to_pixels(
-                outputs.pred_boxes[0][best.indices].tolist(), best.values.tolist(), image.size
+                centred[best.indices].tolist(), best.values.tolist(), image.size
             )
         return found
+
+    def _query(self, noun: str) -> Any:
+        """Kept, since embedding a long list of nouns costs as much as the picture."""
+        if noun not in self._queries:
+            processor, model = self._loaded
+            text = processor(text=[_QUERY.format(noun)], truncation=True, return_tensors="pt")
+            embedded = model.owlvit.get_text_features(**text.to(model.device))
+            self._queries[noun] = embedded.pooler_output[0]
+        return self._queries[noun]
 
 
 def to_pixels(
@@ -91,21 +104,17 @@ def detect(
     detector: Detector, picture: Media, nouns: Sequence[str], media: MediaStore, cache_dir: Path
 ) -> dict[str, list[Box]]:
     """Candidates for each noun. The detector sees the picture once, and only for new nouns."""
-    paths = {
-        noun: cache_dir / "boxes" / f"{fingerprint(detector.name, picture.digest, noun)}.json"
-        for noun in nouns
-    }
-    found = {noun: boxes for noun, path in paths.items() if (boxes := _cached(path)) is not None}
-    if new := [noun for noun in paths if noun not in found]:
+    path = cache_dir / "boxes" / f"{fingerprint(detector.name, picture.digest)}.json"
+    found = _cached(path)
+    if new := [noun for noun in dict.fromkeys(nouns) if noun not in found]:
         found |= detector(media.image(picture), new)
-        for noun in new:
-            with whole_file(paths[noun]) as file:
-                file.write(_BOXES.dump_json(found[noun], exclude_defaults=True))
-    return found
+        with whole_file(path) as file:
+            file.write(_BOXES.dump_json(found, exclude_defaults=True))
+    return {noun: found[noun] for noun in nouns}
 
 
-def _cached(path: Path) -> list[Box] | None:
+def _cached(path: Path) -> dict[str, list[Box]]:
     try:
         return _BOXES.validate_json(path.read_bytes())
     except (OSError, ValidationError):
-        return None
+        return {}
