@@ -18,6 +18,7 @@ COMMAND_MODULES = (
     "importing",
     "run",
     "labels",
+    "causes",
     "scores",
     "compare",
     "team",

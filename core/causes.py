@@ -30,6 +30,15 @@ class Cause:
     effect: Effect
     tags: tuple[str, ...]
     guideline: str
+    colour: int | None = None
+    """Which of the spare colours one of a workspace's own has."""
+    former: tuple[str, ...] = ()
+    """The names that were renamed or merged into it."""
+
+    @property
+    def tone(self) -> str:
+        """Its `data-tone` in a page."""
+        return self.name if self.colour is None else f"own-{self.colour}"
 
 
 Causes = Mapping[str, Cause]
@@ -129,6 +138,14 @@ def decided(causes: Causes) -> list[str]:
 
 
 def require_cause(causes: Causes, name: str) -> Cause:
-    if name not in causes:
-        raise RegradeError(f"{name[:40]!r} is not a cause. Use one of {', '.join(causes)}.")
-    return causes[name]
+    """The cause that has this name, or once had it."""
+    if found := causes.get(name) or next((c for c in causes.values() if name in c.former), None):
+        return found
+    raise RegradeError(no_such_cause(causes, name))
+
+
+def no_such_cause(causes: Causes, name: str) -> str:
+    return (
+        f"{name[:40]!r} is not a cause. Use one of {', '.join(causes)}; "
+        "or add your own with `regrade causes load`."
+    )

@@ -111,7 +111,7 @@ class _Merge:
             raise NothingNew
 
     def _file_records(self, source: Source) -> Iterator[Record]:
-        rows = list(read_labels(source, self._skip))
+        rows = list(read_labels(source, self._skip, self.study.causes))
         self.key_base = self.options.key_base or _key_base(rows, source.path)
         placed: list[tuple[LabelRow, Subject]] = []
         for number, row in enumerate(rows, 1):
@@ -139,10 +139,11 @@ class _Merge:
         named = any(row.text("reviewer") for row in rows)
         copies: Counter[str] = Counter()
         now = time.time() - _TICK * len(labels)
-        for (row, subject), label in zip(placed, labels, strict=True):
-            copies[content := fingerprint(_content(label))] += 1
+        for (row, subject), written in zip(placed, labels, strict=True):
+            copies[content := fingerprint(_content(written))] += 1
+            label, is_last = self.study.taxonomy.current(written), last[_slot(written)] is written
             derived = content_uuid(content, copies[content])
-            if last[_slot(label)] is label and self._changes_back(label, derived, digest):
+            if is_last and self._changes_back(label, derived, digest):
                 derived = content_uuid(content, digest)
             if (new := self._as_new(row, subject, label, derived, now := now + _TICK)) is None:
                 self.report.unchanged += 1
@@ -150,7 +151,7 @@ class _Merge:
                 self.report.added += 1
                 self.book.add([new])
                 yield new
-            if last[_slot(label)] is label:
+            if is_last:
                 for doubt in _doubts(row, label, self._current(label), named=named):
                     self.doubts.setdefault(doubt, []).append(row.where)
         yield _MERGED.note(digest, source.path.name)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from annotations.store.workspace import Workspace
 from annotations.study.board import STATES, Board
 from annotations.study.verdicts import LabelBook, keys_under
-from core.causes import BUILT_IN, Causes
+from core.causes import BUILT_IN, Causes, has_effect
 from core.names import runs_named
 from core.records import Attempt, Item, Label, Run
+from core.taxonomy import Taxonomy
 
 _BOARD_ROWS_KEPT = 1_200_000
 
@@ -70,6 +71,7 @@ class Snapshot:
     amended_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     settings: Mapping[str, float | str] = field(default_factory=dict)
     causes: Causes = field(default_factory=lambda: BUILT_IN)
+    taxonomy: Taxonomy = field(default_factory=Taxonomy)
     runs: Mapping[str, Run] = field(default_factory=dict)
     has_items: bool = False
     _own: dict[str, Board] = field(default_factory=dict, init=False)
@@ -92,6 +94,16 @@ class Snapshot:
         """The keys that replace an item's own: empty if it is dropped, None if its own stand."""
         return keys_under(self.book.item_verdicts.get(item), self.amended_keys.get(item))
 
+    def tags(self, item: str, subject: str) -> tuple[str, ...]:
+        """A case's tags: those of the labels that gave it its cause, or that dropped its item."""
+        verdict = self.book.cause_verdicts.get(subject)
+        labels = [
+            one for one in self.book.labels(subject) if verdict and one.cause == verdict.cause
+        ]
+        if self.keys_in_force(item) == ():
+            labels += [one for one in self.book.votes(item) if has_effect(one.cause, "defect")]
+        return tuple(dict.fromkeys(tag for label in labels for tag in label.tags))
+
     def cases(self, subjects: Sequence[tuple[str, str | None]]) -> list[Case]:
         """A case for each item uid with its attempt's uid."""
         items = self.workspace.items(list({item for item, _ in subjects}))
@@ -106,7 +118,18 @@ class Snapshot:
     def with_labels(self, labels: Iterable[Label]) -> "Snapshot":
         """The next snapshot; only the latest has one. It stores nothing: see `Study.add_labels`."""
         book = self.book.copy()
-        return replace(self, book=book, version=self._after(book.add(labels)))
+        changed = book.add(map(self.taxonomy.current, labels))
+        return replace(self, book=book, version=self._after(changed))
+
+    def with_taxonomy(self, taxonomy: Taxonomy) -> "Snapshot":
+        """After a renaming, every label is read again under the new names."""
+        old, now = self.taxonomy, replace(self, taxonomy=taxonomy)
+        if (old.renamed_causes, old.renamed_tags) == (
+            taxonomy.renamed_causes,
+            taxonomy.renamed_tags,
+        ):
+            return now
+        return replace(now, book=LabelBook()).with_labels(list(self.book.by_uuid.values()))
 
     def with_amended_keys(self, keys: Mapping[str, tuple[str, ...]]) -> "Snapshot":
         changed = [item for item in keys if keys[item] != self.amended_keys.get(item)]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from annotations.store.workspace import Workspace
-from annotations.study.causes import causes_of
+from annotations.study.causes import causes_of, taxonomy_of
 from annotations.study.snapshot import Boards, Snapshot
 from core.records import Label
 from core.topics import Topic
@@ -48,6 +48,7 @@ class Study:
                 now = now.with_labels(Label.model_validate_json(body) for (body,) in rows)
             if self._news("note") is not None:
                 now = now.with_amended_keys(dict(workspace.notes(AMENDED_KEYS)))
+                now = now.with_taxonomy(taxonomy_of(workspace))
                 settings = dict(workspace.notes(SETTINGS))
                 now = replace(now, settings=settings, causes=causes_of(workspace))
             if self._news("item") is not None:

@@ -68,7 +68,7 @@ async def label_cases(
     async def review(subject: str) -> tuple[str, Call]:
         attempt = attempts[subject]
         item = items[attempt.item]
-        causes = possible_causes(item, attempt)
+        causes = possible_causes(now.causes, item, attempt)
         shown = [cause for name, cause in now.causes.items() if name in causes]
         call = await model.complete(opinion_request(item, attempt, shown))
         if call.error or not (opinion := read_opinion(call.response, item, causes)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from core.about import DATA
-from core.causes import Cause, has_effect
+from core.causes import BUILT_IN, Cause, Causes, has_effect, with_effect
 from core.models.base import Request
 from core.records import LETTERS, Attempt, Evidence, Item, Media
 from core.scoring.answers import parse_keys
@@ -30,21 +30,16 @@ class Opinion(NamedTuple):
     answer: str | None = None
 
 
-def possible_causes(item: Item, attempt: Attempt) -> list[str]:
+def possible_causes(causes: Causes, item: Item, attempt: Attempt) -> list[str]:
     """The causes that can apply: without a pipeline, none can be the pipeline's."""
     if attempt.outcome == "correct":
-        return ["question_defect", "scoring_error", "no_fault", "unsure"]
+        return with_effect(causes, "defect", "rescore", "confirm", "undecided")
     if attempt.outcome == "unscored":
-        return ["question_defect", "construction_error", "no_fault", "unsure"]
-    pipeline: list[str] = ["retrieval_miss", "construction_error"]
-    built = attempt.evidence or item.evidence or len(attempt.calls) > 1
-    return [
-        "question_defect",
-        *(pipeline if built else ()),
-        "model_error",
-        "scoring_error",
-        "unsure",
-    ]
+        return with_effect(causes, "defect", "headroom", "confirm", "undecided")
+    evidence = (*attempt.evidence, *item.evidence, *attempt.messages, *attempt.passages)
+    pipeline = [] if evidence or len(attempt.calls) > 1 else with_effect(BUILT_IN, "headroom")
+    failing = with_effect(causes, "defect", "headroom", "none", "rescore", "undecided")
+    return [name for name in failing if name not in pipeline]
 
 
 def opinion_request(item: Item, attempt: Attempt, guidelines: Sequence[Cause]) -> Request:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from core.causes import BUILT_IN
+from core.causes import BUILT_IN, Causes, no_such_cause
 from core.errors import RegradeError
 from core.readers.formats.harnesses import list_of, mapping_of
 from core.readers.source import Source
@@ -30,9 +30,7 @@ _REDUX_TAGS = {
     "badoptionsclarity": "unclear options",
     "expert": "needs an expert",
 }
-_CAUSE_NAMES: dict[str, str] = {
-    **{simple_name(cause): cause for cause in BUILT_IN},
-    **{cause.key: name for name, cause in BUILT_IN.items() if cause.key.isdigit()},
+_OTHER_NAMES: dict[str, str] = {
     **dict.fromkeys(_REDUX_TAGS, "question_defect"),
     "agentretrievalmiss": "retrieval_miss",
     "ok": "no_fault",
@@ -41,6 +39,25 @@ _CAUSE_NAMES: dict[str, str] = {
 NO_ANSWER = "(no answer)"
 """The `answer` of a `scoring_error` whose response gives none. An empty cell says nothing."""
 _FRACTION = re.compile(r"(?<=:\d\d)[.,]\d+")
+
+
+class CauseNames:
+    """What a file may call each cause. A former name is kept, so an old row stays the same."""
+
+    def __init__(self, causes: Causes) -> None:
+        self._causes, self._names = causes, dict(_OTHER_NAMES)
+        for name, cause in causes.items():
+            words = (cause.title, name, *([cause.key] if cause.key.isdigit() else ()))
+            self._names |= {simple_name(word): name for word in words}
+            self._names |= {simple_name(former): former for former in cause.former}
+
+    def get(self, text: str) -> str | None:
+        return "unsure" if text == "?" else self._names.get(simple_name(as_id(text)))
+
+    def require(self, text: str, where: str) -> str:
+        if cause := self.get(text):
+            return cause
+        raise RegradeError(f"{where}: {no_such_cause(self._causes, text)}")
 
 
 @dataclass(frozen=True)
@@ -57,6 +74,7 @@ class LabelRow:
     options: tuple[str, ...]
     free_key: bool
     """Whether `key` may hold a remark instead of a key, as in MMLU-Redux."""
+    causes: CauseNames
 
     def text(self, field: str) -> str:
         return as_text(self.cells.get(field)).strip()
@@ -67,7 +85,7 @@ class LabelRow:
         return value
 
     def named_cause(self, field: str) -> str | None:
-        return cause_named(self.text(field), self.where) if self.text(field) else None
+        return self.causes.require(self.text(field), self.where) if self.text(field) else None
 
     def seconds(self) -> float | None:
         if text := self.text("seconds"):
@@ -104,17 +122,13 @@ def time_text(seconds: float) -> str:
     return f"{moment:%Y-%m-%dT%H:%M:%S}.{fraction}Z"
 
 
-def cause_named(text: str, where: str) -> str:
-    if cause := "unsure" if text == "?" else _CAUSE_NAMES.get(simple_name(as_id(text))):
-        return cause
-    raise RegradeError(f"{where}: {text[:40]!r} is not a cause. Use one of {', '.join(BUILT_IN)}.")
-
-
-def read_labels(source: Source, skipped: Callable[[str], None]) -> Iterator[LabelRow]:
+def read_labels(
+    source: Source, skipped: Callable[[str], None], causes: Causes = BUILT_IN
+) -> Iterator[LabelRow]:
     """`skipped` is given the place of each row that holds no judgement."""
-    mapping = source.options.mapping
+    mapping, known = source.options.mapping, CauseNames(causes)
     layouts: dict[tuple[str, ...], dict[str, tuple[str, ...]]] = {}
-    for row in _flattened(source.rows()):
+    for row in _flattened(source.rows(), known):
         if (header := tuple(row)) not in layouts:
             layouts[header] = find_columns(header, LABEL_NAMES, mapping)
             if len(layouts) == 1:
@@ -129,8 +143,8 @@ def read_labels(source: Source, skipped: Callable[[str], None]) -> Iterator[Labe
         if not (name := as_text(cells["cause"]).strip()):
             skipped(row.where)
             continue
-        tags = _tags(cells.get("tags"))
-        if redux_tag := _REDUX_TAGS.get(simple_name(name)):
+        cause, tags = known.require(name, row.where), _tags(cells.get("tags"))
+        if redux_tag := _REDUX_TAGS.get(simple_name(name)) if cause in BUILT_IN else None:
             tags += (redux_tag,)
         free_key = redux_tag is not None or simple_name(name) == "ok"
         if free_key and redux_tag not in ("wrong key", "several true"):
@@ -139,8 +153,8 @@ def read_labels(source: Source, skipped: Callable[[str], None]) -> Iterator[Labe
         names = columns.get("options", ())
         several = options_in_columns([row[name] for name in names]) if len(names) > 1 else None
         options = several or options_in_cell(cells.get("options")) or ()
-        cause = cause_named(name, row.where)
-        yield LabelRow(row.where, cause, cells, tags, *_repeat(row, columns), options, free_key)
+        repeat = _repeat(row, columns)
+        yield LabelRow(row.where, cause, cells, tags, *repeat, options, free_key, known)
 
 
 def _number(text: str) -> float | None:
@@ -167,7 +181,7 @@ def _repeat(row: Row, columns: Mapping[str, tuple[str, ...]]) -> tuple[int | Non
     return int(text), simple_name(column) == "epoch"
 
 
-def _flattened(rows: Iterator[Row]) -> Iterator[Row]:
+def _flattened(rows: Iterator[Row], known: CauseNames) -> Iterator[Row]:
     """A Label Studio task gives a row for each annotation. Other rows pass unchanged."""
     for row in rows:
         if not isinstance(row.get("annotations"), list):
@@ -182,13 +196,13 @@ def _flattened(rows: Iterator[Row]) -> Iterator[Row]:
                 task[field] = data[column]
         task.setdefault("id", row.get("id"))
         for annotation in map(mapping_of, row["annotations"]):
-            yield row.holding(task | _annotation(annotation))
+            yield row.holding(task | _annotation(annotation, known))
 
 
 _TASK_FIELDS = ("question", "image", "response")
 
 
-def _annotation(annotation: dict[str, Any]) -> dict[str, Any]:
+def _annotation(annotation: dict[str, Any], known: CauseNames) -> dict[str, Any]:
     author = annotation.get("completed_by")
     if isinstance(author, dict):
         author = author.get("email") or author.get("username") or author.get("id")
@@ -196,7 +210,7 @@ def _annotation(annotation: dict[str, Any]) -> dict[str, Any]:
     for result in map(mapping_of, list_of(annotation.get("result"))):
         value, name = mapping_of(result.get("value")), simple_name(as_text(result.get("from_name")))
         if choices := [as_text(choice) for choice in list_of(value.get("choices"))]:
-            is_cause = name == "cause" or simple_name(choices[0]) in _CAUSE_NAMES
+            is_cause = name == "cause" or (name not in ("tag", "tags") and known.get(choices[0]))
             field = name if name in ("key", "answer") else "cause" if is_cause else "tags"
             answers[field] = "|".join(filter(None, (answers.get(field), *choices)))
         elif texts := list_of(value.get("text")):

@@ -5,11 +5,11 @@ from typing import Any
 import gradio as gr
 from pydantic import BaseModel, Field
 
-from annotations.study.causes import causes_of, edit_guideline
+from annotations.study.cause_edits import edit_guideline
 from annotations.team import disputes
 from annotations.team.agreement import agreement
 from annotations.team.blindness import blind_items
-from core.causes import decided
+from core.causes import decided, require_cause
 from core.errors import RegradeError
 from review.access.site import Site, Visit
 from review.live_page import live_page
@@ -73,8 +73,8 @@ def withdraw(visit: Visit, body: dict[str, Any]) -> str:
 
 def reword(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
     change = Rewording.model_validate(body)
-    edit_guideline(visit.workspace, change.cause, change.text, _adjudicator(visit))
-    saved = causes_of(visit.workspace)[change.cause]
+    edit_guideline(visit.study, change.cause, change.text, _adjudicator(visit))
+    saved = require_cause(visit.study.snapshot().causes, change.cause)
     return {"message": f"Saved the guideline for {saved.title.lower()}.", "value": saved.guideline}
 
 

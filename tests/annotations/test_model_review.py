@@ -4,7 +4,7 @@ import pytest
 
 from annotations.queue.queue import Queue
 from annotations.queue.suspects import rank_suspects
-from annotations.study.causes import edit_guideline
+from annotations.study.cause_edits import edit_guideline
 from annotations.team.model_review import cases_for, check_keys, label_cases, unchecked
 from annotations.team.model_review_prompts import Opinion, read_opinion
 from core.errors import RegradeError
@@ -47,7 +47,7 @@ def test_a_models_labels_are_marked_and_change_no_score_and_no_queue(study):
 def test_labelled_cases_come_first_and_the_model_sees_guidelines_but_no_label(study):
     study.add_run("run", q1="B", q2="B", q3="B")
     study.label("run", "q2", "question_defect", keys=("D",), note="Ana's secret")
-    edit_guideline(study.workspace, "model_error", "Our own wording.", "ana")
+    edit_guideline(study, "model_error", "Our own wording.", "ana")
     study.refresh()
     model = ScriptedModel(DEFECT)
 
