@@ -11,8 +11,8 @@ from core.causes import BUILT_IN, Cause, Causes, has_effect, with_effect
 from core.models.base import Request
 from core.records import LETTERS, Attempt, Evidence, Item, Media
 from core.scoring.answers import parse_keys
-from core.scoring.declarations import visible
 from core.scoring.json_in_prose import json_values
+from core.scoring.replies import visible
 
 MAX_PICTURES = 4
 MAX_TEXT = 1500

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from core.errors import RegradeError
 from core.records import LETTERS, Kind
-from core.scoring.answers import parse_keys
+from core.scoring.declarations import last_box
+from core.scoring.key_forms import alternatives, parse_keys
 from core.tables.cells import as_list
 from core.tables.rows import as_id, as_text
 
@@ -24,6 +25,16 @@ _NUMBER = re.compile(r"[-+−]?[$€£]?(?:\d[\d,]*(?:\.\d*)?|\.\d+)(?:[eE][-+]?
 _DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))")
 _POSITION = re.compile(r"[0-9]{1,2}")
 _ENOUGH_KEYS = 2000
+_CONCLUSION = re.compile(
+    r"(?:####|\nA:|\n(?:Final )?[Aa]nswer:|[.\n] ?The (?:final )?answer is:?) *([^\n#]{1,80}?)\.?$"
+)
+_SELECT_ALL = re.compile(
+    r"(?i)\b(?:select|choose|mark|check|tick|pick) (?:all|every|each|two|three|one or more)\b"
+    r"(?! of the above)|\ball that appl|\b(?:one or more|more than one|multiple) (?:of the )?"
+    r"(?:correct )?(?:option|answer|choice)s? (?:may|can|is|are|might)\b|\bmultiple correct\b"
+    r"|多选|多项选择|不定项"
+)
+_RUN_TOGETHER = re.compile(r"[A-J](?:[ ,]*[A-J])+")
 
 
 def key_texts(value: Any, options: Sequence[str] = ()) -> list[str]:
@@ -31,16 +42,52 @@ def key_texts(value: Any, options: Sequence[str] = ()) -> list[str]:
     if isinstance(value, str):
         text = value.strip()
         if not text.startswith(("['", '["')) or text in options:
-            return [text] if text else []
+            return [text if text in options else _final_answer(text)] if text else []
     members = as_list(value)
     texts = [as_text(member).strip() for member in ([value] if members is None else members)]
     return [text for text in texts if text]
 
 
+def _final_answer(text: str) -> str:
+    """Of a key that is a worked solution, its result."""
+    if "\\boxed" in text and (box := last_box(text)):
+        return text[box.start : box.end].strip()
+    conclusion = len(text) > 4 and _CONCLUSION.search(text, max(0, len(text) - 120))
+    return conclusion[1].strip() if conclusion else text
+
+
+def key_fields(
+    question: str,
+    texts: Sequence[str],
+    options: Sequence[str],
+    kind: Kind | None = None,
+    select_all: bool = False,
+) -> dict[str, Any]:
+    """An item's `kind`, `keys` and `select_all`. The last two arguments are what the file says."""
+    text = texts[0] if len(texts) == 1 else ""
+    if len(text) > 1 and _RUN_TOGETHER.fullmatch(text) and text not in options:
+        letters = [letter for letter in text if letter.isalpha()]
+        # Letters run together, as in BC, can only mean all of them; without options, a segment.
+        together = bool(options) and text.isalpha() and letters == sorted(set(letters))
+        if together or select_all or _SELECT_ALL.search(question):
+            texts, select_all = letters, True
+    kind = kind or infer_kind(texts, options)
+    keys = accepted_keys(texts, kind, options) if texts else ()
+    select_all = kind == "choice" and (select_all or _asks_for_all(question, keys))
+    return {"kind": kind, "keys": {"dataset": keys} if keys else {}, "select_all": select_all}
+
+
+def _asks_for_all(question: str, keys: Sequence[str]) -> bool:
+    """With one key, only the set phrases count: "select two balls" may be part of a problem."""
+    if len(keys) > 1:
+        return bool(_SELECT_ALL.search(question))
+    return any(mark in question for mark in ("ll that appl", "elect all", "多选", "不定项"))
+
+
 def infer_kind(keys: Sequence[str], options: Sequence[str]) -> Kind:
     if options:
         return "choice"
-    parts = [part.strip() for key in keys for part in key.split("|")]
+    parts = [part for key in keys for part in alternatives(key)]
     if not parts:
         return "text"
     if all(part.lower().rstrip(".") in YES_NO for part in parts):

@@ -3,7 +3,8 @@
 from typing import Any
 
 from core.records import Attempt, Finding, Item, Outcome
-from core.scoring.answers import parse_keys, score_response
+from core.scoring.answers import is_correct, parse_keys, scored_fields
+from core.scoring.scorers.base import SOURCE, Scored
 
 MISREAD = "harness_reading"
 
@@ -15,44 +16,55 @@ def judged_attempt(
     *,
     correct: bool | None,
     extracted: str | None,
+    comparable: bool = True,
     **fields: Any,
 ) -> Attempt:
     """The harness's verdict is the outcome, and its answer the answer; Regrade's is a finding.
 
     `correct` is None if the harness gave no verdict. `extracted` is None if it does not say what
-    it read, and empty if it read nothing.
+    it read, and empty if it read nothing. A verdict is not `comparable` with Regrade's if it
+    rests on more than this response, as a circular evaluation's does.
     """
-    own = score_response(item, run, response, **fields)
+    values, own = scored_fields(item, run, response, fields)
     if correct is None:
-        return own
-    agrees = correct == (own.outcome == "correct") or own.outcome == "unscored"
+        return Attempt(**values)
+    keys, closed = values["keys"], item.kind in ("choice", "yes_no")
+    agrees = correct == (own.outcome == "correct") or not keys
     if extracted is None:
-        answer = own.answer if agrees or item.kind == "text" else None
-        if correct and answer is None and len(own.keys) == 1 and item.kind != "text":
-            answer = own.keys[0]
+        answer = own.answer if agrees or item.kind == "text" or not comparable else None
+        if correct and answer is None and len(keys) == 1 and item.kind != "text":
+            answer = keys[0]
     else:
         answer = _as_answer(extracted.strip(), item, own.answer)
-    outcome = _outcome(correct, answer, own, read_nothing=extracted is not None and not answer)
-    if item.kind == "text":  # A judge may accept other words, so only a refused match is news.
-        misread = own.outcome == "correct" and not correct
-    else:
-        misread = response is not None and (not agrees or answer != own.answer)
-    if (answer, outcome) == (own.answer, own.outcome) and not misread:
-        return own
-    update: dict[str, Any] = {"answer": answer, "outcome": outcome}
-    if misread:
-        update |= {"findings": (*own.findings, _misread(own, answer, correct)), "flagged": True}
-    return own.model_copy(update=update)
+    read_nothing = extracted is not None and not answer
+    findings = fields.get("findings", ())
+    differs = not agrees or (answer != own.answer and (closed or read_nothing))
+    # A judge may accept other words, so in free text only a refused match is news.
+    if differs and comparable and keys and own.firm:
+        findings = (*findings, _misread(own, answer, correct))
+    outcome = _outcome(correct, answer, own, read_nothing)
+    judged = {
+        "answer": answer,
+        "outcome": fields.get("outcome", outcome),
+        "scorer": SOURCE,
+        "findings": findings,
+        "flagged": any(finding.status == "failed" for finding in (*item.findings, *findings)),
+    }
+    return Attempt(**(values | judged))
 
 
 def _as_answer(extracted: str, item: Item, own: str | None) -> str | None:
-    if item.kind == "text":
+    if not extracted or item.kind == "text":
         return extracted or None
-    readings = parse_keys(extracted, item.kind, item.options) if extracted else ()
-    return own if own in readings and len(readings) == 1 else "|".join(readings) or None
+    readings = parse_keys(extracted, item.kind, item.options)
+    if item.select_all:
+        return ",".join(readings or sorted(filter(str.isupper, extracted))) or None
+    if own and len(readings) == 1 and is_correct(own, readings, item.kind):
+        return own
+    return "|".join(readings) or None
 
 
-def _outcome(correct: bool, answer: str | None, own: Attempt, *, read_nothing: bool) -> Outcome:
+def _outcome(correct: bool, answer: str | None, own: Scored, read_nothing: bool) -> Outcome:
     if correct:
         return "correct"
     if answer is None and own.outcome in ("abstained", "invalid", "failed"):
@@ -60,13 +72,13 @@ def _outcome(correct: bool, answer: str | None, own: Attempt, *, read_nothing: b
     return "invalid" if read_nothing else "wrong"
 
 
-def _misread(own: Attempt, answer: str | None, correct: bool) -> Finding:
+def _misread(own: Scored, answer: str | None, correct: bool) -> Finding:
     verdict = "right" if correct else "wrong"
     theirs = f"read {answer} and marked it {verdict}" if answer else f"marked this {verdict}"
     return Finding(
         check=MISREAD,
         status="failed",
-        message=f"The harness {theirs}. Regrade reads {own.answer or 'no answer'}.",
+        message=f"The harness {theirs}. Regrade reads {own.answer}.",
         cause="scoring_error",
         answer=own.answer,
     )

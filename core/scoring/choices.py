@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from itertools import pairwise
 
-from core.scoring.numbers import Numbers, same_number
+from core.records import LETTERS
+from core.scoring.amounts import Quantity, same_number
+from core.scoring.numbers import Numbers
 from core.scoring.option_names import ENDS, LETTER, NAMED, SENTENCE_START, STANDS_ALONE, Names
 from core.scoring.text import (
     REVISION,
@@ -15,7 +17,6 @@ from core.scoring.text import (
     between,
     cannot_tell,
     clause_before,
-    is_cut_off,
     only,
     stance,
 )
@@ -37,6 +38,9 @@ _LINE_START = re.compile(r"(?:^|\n)[ (\[•-]{0,8}$")
 _LAST = re.compile(r"[\s)\].。!]{0,40}$")
 _NEW_CLAUSE = re.compile(r"\)?, ?\(?[a-z]\)?(?:选?项| (?!and\b|or\b)[a-z]{2})")
 _ANOTHER_LETTER = re.compile(r"\s{0,3}[,/]\s{0,3}[a-z]\b(?! \w)")
+_NEXT_LINE = re.compile(r"[^\n]*\n[ (\[•-]{0,8}")
+_RUN_TOGETHER = re.compile(r"(?<![A-Za-z∠△])[A-Z]{2,26}(?![A-Za-z])")
+_LETTER_LIST = re.compile(r"[a-z]\b(?:(?:[\s,;&()'\"]|and\b)++[a-z]\b)*+(?=[\s.)\]'\"]*$)")
 
 
 class Choices:
@@ -66,7 +70,7 @@ class Choices:
         named = only([found for found in inside if self._counts(found)])
         return named or (self._option_worth(self._numbers.declared(start, end)))
 
-    def undeclared(self) -> Found | None:
+    def undeclared(self, unfinished: bool) -> Found | None:
         """The option that a response without a declaration settles on."""
         listed = self._listed()
         paired = {f for pair in pairwise(self.mentions) if self._rivals(*pair) for f in pair}
@@ -75,15 +79,19 @@ class Choices:
             if not (revised := REVISION.search(self.lower, live[0].end)):
                 return next((f for f in live[1:] if self._overrules(f, live[0])), live[0])
             live = [found for found in live if found.start > revised.start()] or live[:1]
+        if unfinished and REVISION.search(self.lower):
+            return None
         if chosen := [found for found in live if self._is_chosen(found, listed)]:
             praised = {found.value for found in chosen if self._stance(found) == "chosen"}
             return UNDECIDED if chosen[-1] in paired or len(praised) > 1 else chosen[-1]
-        if cannot_tell(self.names.without_texts()) or is_cut_off(self.lower):
+        if unfinished or cannot_tell(self.names.without_texts()):
             return None
         rest = [found for found in live if found not in listed and self._counts(found)]
         if paired.intersection(rest):
             return UNDECIDED
-        return only(rest) or (None if listed else self._option_worth(self._numbers.undeclared()))
+        if rest or listed:
+            return only(rest)
+        return self._option_worth(self._numbers.undeclared(unfinished))
 
     @cached_property
     def _numbers(self) -> Numbers:
@@ -93,10 +101,12 @@ class Choices:
         """The option that has a number's value; never the nearest one."""
         if not number or not number.value:
             return number
-        for letter, value in self.names.values.items():
-            if same_number(number.value, value):
-                return number._replace(value=letter)
-        return UNDECIDED
+        given = Quantity.written(number.value, self.lower[number.start : number.end])
+        values = self.names.values
+        equal = (letter for letter, option in values.items() if option.value == given.value)
+        rounded = (letter for letter, option in values.items() if same_number(given, option))
+        letter = next(equal, None) or next(rounded, None)
+        return number._replace(value=letter) if letter else UNDECIDED
 
     def _rivals(self, first: Found, second: Found) -> bool:
         return (
@@ -161,6 +171,66 @@ class Choices:
         return bool(
             ENDS.match(self.text, found.end) and (NAMED.search(before) or _PREDICATE.search(before))
         )
+
+
+class Selections(Choices):
+    """The options that a cleaned response selects together, as letters joined by commas."""
+
+    def declared(self, start: int, end: int) -> Found | None:
+        head = _skip(_FILLER, self.lower, start, end)
+        bare = _LETTER_LIST.match(self.lower, head, end)
+        if together := _RUN_TOGETHER.match(self.text, head, end):
+            if found := self._selected(together[0], *together.span()):
+                return found
+        elif bare:
+            return self._selected(re.sub(r"and|\W", "", bare[0]).upper(), *bare.span()) or UNDECIDED
+        # A list may go on with an option on each line.
+        for found in between(self.mentions, end, len(self.text)):
+            if not _NEXT_LINE.fullmatch(self.lower, end, found.start):
+                break
+            end = max(found.end, (self.lower + "\n").index("\n", found.start))
+        return self._all_of(between(self.mentions, start, end)) or self._values(start, end)
+
+    def undeclared(self, unfinished: bool) -> Found | None:
+        if unfinished or cannot_tell(self.names.without_texts()):
+            return None
+        chosen = [found for found in self.mentions if self._stance(found) == "chosen"]
+        if not chosen or "\n" not in self.text.strip():
+            return self.declared(0, len(self.text))
+        return self._all_of(chosen)
+
+    def _all_of(self, mentions: Sequence[Found]) -> Found | None:
+        live = [found for found in mentions if self._stance(found) in ("mentioned", "chosen")]
+        if not live:
+            return None
+        if " or " in self.lower[live[0].end : live[-1].start] or not all(f.value for f in live):
+            return UNDECIDED
+        return self._selected("".join(f.value or "" for f in live), live[0].start, live[-1].end)
+
+    def _values(self, start: int, end: int) -> Found | None:
+        numbers = between(self._numbers.mentions, start, end)
+        return self._all_of([self._option_worth(number) or UNDECIDED for number in numbers])
+
+    def _selected(self, letters: str, start: int, end: int) -> Found | None:
+        known = set(letters) <= set(self.names.letters)
+        return Found(",".join(sorted(set(letters))), start, end) if known else None
+
+
+def letters_of(options: Sequence[str]) -> str:
+    return LETTERS[: len(options)] if options else LETTERS
+
+
+def options_reading(text: str, options: Sequence[str]) -> tuple[str, ...]:
+    """The options whose whole text is `text`; exactly if any is, else but for case and a stop."""
+    if not text or (len(text) == 1 and text in letters_of(options)):
+        return ()
+    pairs = list(zip(LETTERS, options, strict=False))
+    if exact := tuple(letter for letter, option in pairs if option.strip() == text):
+        return exact
+    loose = text.casefold().rstrip(".。")
+    return tuple(
+        a for a, option in pairs if loose and option.strip().casefold().rstrip(".。") == loose
+    )
 
 
 def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:

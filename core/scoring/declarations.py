@@ -13,13 +13,6 @@ class Declaration(NamedTuple):
     """Set off as the answer by a label or a mark, where the others are phrases of a sentence."""
 
 
-_THOUGHT = r"(?:think|thinking|thought|reasoning|analysis|scratchpad)"
-_THOUGHT_END = re.compile(
-    rf"</{_THOUGHT}>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>", re.I
-)
-_THOUGHT_START = re.compile(
-    rf"<{_THOUGHT}>|◁think▷|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis", re.I
-)
 _FIELD = re.compile(
     r"""[{,]\s{0,40}["']?(?P<name>final[_ ]?answer|answer(?:_letter|_choice|_label)?|choice"""
     r"""|option|selected_(?:option|choice|answer)|correct_(?:option|answer)"""
@@ -35,15 +28,21 @@ _ABSTAIN_FIELD = re.compile(
     re.I,
 )
 _TEMPLATE = re.compile(r"\s{0,3}(?:or\b|[|/]|或)")
-_OBJECT = re.compile(r"""\{\s{0,40}["']?\w[\w ]{0,30}["']?\s{0,3}:""")
+_OBJECT = re.compile(r"""\{(?:\s{0,40}["']|(?<![\w\\}]\{)\s{0,40})\w[\w ]{0,30}["']?\s{0,3}:""")
 _TAG = re.compile(r"<(?:final_)?answer>|<\|begin_of_box\|>|\[answer\]|\[\[(?=\w{1,3}\]\])")
 _TAG_END = re.compile(r"</(?:final_)?answer>|<\|end_of_box\|>|\[/answer\]|\]\]")
-_BOX = re.compile(r"\\(?:boxed|fbox)\s?\{")
-_BRACE = re.compile(r"[{}]")
+_BOX = re.compile(r"\\(?:boxed|fbox)(?:\s?\{| (?P<bare>[^\s$]+?)(?=\.?(?:[\s$]|$)))")
+_BRACE = re.compile(r"\\.|[{}]")
+_MOST_BOXES = 8
+_LISTING = re.compile(
+    r"(?:[\s$]|\\[()\[\]]|\\q?quad)*+(?:,|(?:, )?(?:\\text\{ ?)?(?:and|or|和|或)(?: ?\})?)"
+    r"(?:[\s$]|\\[()\[\]]|\\q?quad)*+(?:[a-z](?:_\w)? ?= ?)?"
+)
+_LAST_LABEL = re.compile(r"(?m)^ ?a: *(\S.*?)\s*\Z")
 _CUE = re.compile(
     r"(?P<firm>(?:\b(?:answer|ans|(?:correct|best|final|my|selected) (?:option|choice)|conclusion"
     r"|verdict)|答案|答|结论|正确选项)[ \"'\]]{0,4}(?:[:=]|-(?= ))|^ {0,9}(?:final )?answer {0,4}$"
-    r"|^####(?= [-\d])|\[答案\]|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
+    r"|(?<!#)####(?!#)|\[答案\]|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
     r"|\b(?:answer(?: (?:to|for) [^.\n]{1,60}?| here)?|(?:correct|best|right|final|my|closest"
     r"|likely|appropriate|accurate|suitable|plausible) (?:option|choice|one|letter|response))"
     r"(?:,? (?:\w+ly|therefore|then|thus),?)? {1,4}(?:is|(?:would|should|must|will|has to|seems to"
@@ -58,23 +57,16 @@ _CUE = re.compile(
 _NOT_A_CUE = re.compile(
     r"(?:\b(?:wrong|incorrect|tempting|previous|earlier|initial|first|original|format|not the"
     r"|next|second|other|another|alternative|common"
+    r"|(?:check|verif|confirm|test|substitut|plug)\w*(?: in)?(?: our| my| this| the| your)?"
     r"|think|thought|say|says|whether|what|which|why)\b(?<!i think)(?: the| that the)?(?: best)?"
     r"|不应该?|不能|不会"
     r"|错误的?|不) {0,3}$"
 )
-_NEXT_QUESTION = re.compile(r"\n(?:Question ?\d{0,3}|Q\d{0,3}|User|Human|问题|题目)[:：]")
 _LEAD = re.compile(r"[\s:]{0,200}")
 
 
-def visible(response: str) -> tuple[int, int]:
-    """The part of a response that lies outside its thinking."""
-    ends = [match.end() for match in _THOUGHT_END.finditer(response)]
-    start = ends[-1] if ends else 0
-    if ends and not response[start:].strip():
-        first = _THOUGHT_START.search(response)
-        return 0, first.start() if first else 0
-    unclosed = _THOUGHT_START.search(response, start)
-    return start, unclosed.start() if unclosed else len(response)
+def has_json(text: str) -> bool:
+    return bool(_OBJECT.search(text))
 
 
 def json_abstention(text: str) -> tuple[int, int] | None:
@@ -105,26 +97,56 @@ def is_json(text: str) -> bool:
     return bool(_OBJECT.match(text.lstrip().removeprefix("```").removeprefix("json").lstrip()))
 
 
-def run_on(text: str) -> int | None:
-    """Where a model that was not stopped goes on to ask itself the next question."""
-    match = _NEXT_QUESTION.search(text)
-    return match.start() if match else None
+def last_box(text: str) -> Declaration | None:
+    """The content of the last box that is closed and not empty. It reads the text as written."""
+    end = len(text)
+    for _ in range(_MOST_BOXES):
+        if (end := max(text.rfind("\\boxed", 0, end), text.rfind("\\fbox", 0, end))) < 0:
+            break
+        if (box := _box_at(text, end)) and text[box.start : box.end].strip("{} "):
+            return box
+    return None
 
 
-def declarations(lower: str) -> list[Declaration]:
-    """The declarations of a cleaned, lower-cased response, the last first."""
+def boxes_listed(text: str, last: Declaration) -> list[Declaration]:
+    """`last`, after the boxes that make one list with it, as in "⟦2⟧ and ⟦7⟧"."""
+    boxes, end = [last], last.start
+    while len(boxes) < _MOST_BOXES:
+        opening = text.rfind("\\boxed", 0, end)
+        earlier = text.rfind("\\boxed", max(0, opening - 200), max(0, opening))
+        box = _box_at(text, earlier) if earlier >= 0 else None
+        if not box or not _LISTING.fullmatch(text, box.end + 1, opening):
+            break
+        boxes.insert(0, box)
+        end = box.start
+    return boxes
+
+
+def _box_at(text: str, position: int) -> Declaration | None:
+    if not (box := _BOX.match(text, position)):
+        return None
+    if box["bare"]:
+        return Declaration(*box.span("bare"), True)
+    depth = 1
+    for brace in _BRACE.finditer(text, box.end(), box.end() + 1000):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if not depth:
+            return Declaration(box.end(), brace.start(), True)
+    return None
+
+
+def declarations(lower: str, *, lettered: bool = True) -> list[Declaration]:
+    """The tags and cues of a cleaned, lower-cased response, the last first.
+
+    Where there are no `lettered` options, a last line such as "A: 11" is one too.
+    """
     found = []
     for tag in _TAG.finditer(lower):
         close = _TAG_END.search(lower, tag.end(), tag.end() + 2000)
         end = close.start() if close else sentence_end(lower, tag.end())
         found.append(Declaration(tag.end(), end, True))
-    for box in _BOX.finditer(lower):
-        depth = 1
-        for brace in _BRACE.finditer(lower, box.end(), box.end() + 400):
-            depth += 1 if brace[0] == "{" else -1
-            if not depth:
-                found.append(Declaration(box.end(), brace.start(), True))
-                break
+    if not lettered and (label := _LAST_LABEL.search(lower)):
+        found.append(Declaration(*label.span(1), True))
     for cue in _CUE.finditer(lower):
         firm = bool(cue["firm"])
         if _NOT_A_CUE.search(clause_before(lower, cue.start())):

@@ -1,7 +1,7 @@
 """Reading which of a response's numbers is its answer."""
 
 import re
-from decimal import Decimal, InvalidOperation
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from core.scoring.quantities import CHINESE, ENGLISH, chinese_value, english_value, expression_at
@@ -12,7 +12,6 @@ from core.scoring.text import (
     between,
     cannot_tell,
     clause_before,
-    is_cut_off,
     only,
     sentence_end,
     stance,
@@ -23,7 +22,7 @@ _START = re.compile(
     r"|(?<![a-z0-9_^.∠#\\])(?<![_^]\{)(?<![a-z]-)"
     r"(?:(?<![)}])-)?(?:\d|\.\d|\\[dtc]?frac|\\?sqrt|\\pi\b|[√π½¼¾⅓⅔]|根号|\((?=-?[\d√]))"
 )
-_UNIT = re.compile(r" {0,3}(?:[°%]|\^\{?\\circ\}?|[a-z]{1,12}(?:\^?[23²³])?|[\u4e00-\u9fff]{1,3})?")
+_TERM = re.compile(r"[^\s(][^\s=]{0,200}?(?=[.,]?(?:[\s=]|$)|[^\x00-\x7f√π])|[^\s(]{1,200}")
 _LABEL = re.compile(
     r"(?:\b(?:step|figure|fig\.|frames?|image|picture|question|problem|table|case|part|row|page"
     r"|option|error|status|code|no\.)|第|图|角|步骤) ?$"
@@ -41,6 +40,7 @@ _BARE = re.compile(r".? {0,3}(?:$|[。.,!}<\"])")
 _UNKNOWN = re.compile(
     r"[xyzabnk](?![a-z])|:\d|\\(?:sin|cos|tan|log|ln|sqrt|frac)"
     r"| {0,2}(?:[+*×]|\^(?!\{?\\circ|\{?o)|[/-] ?[a-z]\b)"
+    r"|[a-z](?: ?\+| - ?\d|\^[^23])|[eit](?![a-z])"
 )
 _OPERAND = re.compile(
     r"(?:[*×/^≤≥±]|[\w)}°] ?\+|\d:|\\pm|(?<!answer)(?<!\|)>|<|(?<!boxed)\{"
@@ -49,8 +49,8 @@ _OPERAND = re.compile(
 )
 _WORKING = re.compile(r"(?=.*[\d)] *[-+*×])[\d\s,.()+*×-]+")
 _EQUALS = re.compile(r"=|\bequals\b|等于")
-_RESULT = re.compile(r"(?:=|≈|\\approx|\bequals|等于) {0,4}$")
-_COPULA = re.compile(r"(?:\b(?:is|be)|[是为]) {0,4}$")
+_RESULT = re.compile(r"(?:=|≈|\\approx|\bequals|等于)$")
+_COPULA = re.compile(r"(?:\b(?:is|be)|[是为])$")
 _SECOND_VALUE = re.compile(r"\S{0,3} {0,3}(?:,|,? ?or|,? ?and|或|和) {0,3}[a-z∠]{1,4} {0,2}= {0,2}")
 _SECOND_THING = re.compile(r" [a-z]{2,20} (?:and|or) ")
 _GIVEN = re.compile(r"\b(?:given|we know|let|we are told)\b|已知|设|其中|\bof which\b")
@@ -60,14 +60,23 @@ _CONCLUSION = re.compile(
     r"|making|giving|gives|actually|result is)(?![a-z])|所以|因此|故|一共|总共|共有?|综上|可得|解得"
 )
 _TOTAL = re.compile(r"(?: \w+){0,2} (?:in total|in all|altogether|total)\b")
+_CIRCUMSTANCE = re.compile(
+    r"\b(?:in|after|for|per|over|during|on|with|from|among|each|every|the|all|these|those|his"
+    r"|their|its|when|if|since|until|across|between|within|out of|into|than)$"
+)
+_PURPOSE = re.compile(
+    r"\((?=[^()]*[a-z])|\b(?:to (?:reach|make|get|have|buy|pay|\w+ an?|\w+ the)|because|since)\b"
+)
+_COUNTED = re.compile(r"\bhow (?:many|much) (?:more |fewer |total )?([a-z]{3,})")
+_FIGURES = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _ALONE = re.compile(r"[°%]? {0,4}(?:\n|\.\s|[。,(])")
 
 
 class Numbers:
     """The numbers in a cleaned response. One inside a formula or a range has no value."""
 
-    def __init__(self, text: str) -> None:
-        self.lower = text.lower()
+    def __init__(self, text: str, question: str = "") -> None:
+        self.lower, self._question = text.lower(), question
         self.mentions = self._find()
         self._paired = {f for pair in pairwise(self.mentions) if self._rivals(*pair) for f in pair}
 
@@ -85,7 +94,7 @@ class Numbers:
         several = any(_SECOND_THING.fullmatch(self.lower, live[0].end, f.start) for f in live[1:2])
         return UNDECIDED if several or live[0] in self._paired else live[0]
 
-    def undeclared(self) -> Found | None:
+    def undeclared(self, unfinished: bool) -> Found | None:
         """A lone number, the one a conclusion gives, or the end of a finished calculation."""
         lower = self.lower
         live = [found for found in self.mentions if self._counts(found)]
@@ -93,24 +102,58 @@ class Numbers:
             return None
         first, last = live[0], live[-1]
         opens = not lower[: first.start].strip() and _ALONE.match(lower, first.end)
-        if is_cut_off(lower) and not opens:
-            return None
-        cues = list(_CONCLUSION.finditer(lower, max(0, last.start - 200), last.start))
-        if cues and sentence_end(lower, cues[-1].end()) >= last.end:
-            if last not in self._paired and self._follows(_COPULA, last):
-                return last
-            return self._settle([found for found in live if found.start >= cues[-1].end()])
-        if opens and first not in self._paired:
+        if unfinished:
+            return first if opens and first not in self._paired else None
+        closing = [found for found in live[-12:] if sentence_end(lower, found.end) >= last.end]
+        cues = _CONCLUSION.finditer(lower, max(0, last.start - 200), last.start)
+        cue = max((c.end() for c in cues if sentence_end(lower, c.end()) >= last.end), default=0)
+        if not cue and opens and first not in self._paired:
             return first
-        return self._settle([found for found in live if _TOTAL.match(lower, found.end)] or live)
+        worked = {found.value for found in live if self._follows(_RESULT, found)}
+        totals = [found for found in live if _TOTAL.match(lower, found.end)]
+        if not cue and totals:
+            closing = totals
+        elif not cue and not worked:
+            # With no working, the last sentence may as well be an afterthought as a conclusion.
+            closing = live
+        return self._settle(closing, cue, worked)
 
-    def _settle(self, live: list[Found]) -> Found | None:
-        if live[-1] in self._paired:
-            return UNDECIDED
-        return live[-1] if self._follows(_RESULT, live[-1]) else only(live)
+    def _settle(self, among: list[Found], cue: int, worked: set[str | None]) -> Found | None:
+        """Of several numbers, the one that is asserted; the rest are its setting."""
+        if among[-1] not in self._paired and self._follows(_RESULT, among[-1]):
+            return among[-1]
+        if len({found.value for found in among}) > 1:
+            for sign in self._signs(among, cue, worked):
+                among = list(filter(sign, among)) or among
+        return UNDECIDED if self._paired.intersection(among) else only(among)
+
+    def _signs(
+        self, among: list[Found], cue: int, worked: set[str | None]
+    ) -> Iterator[Callable[[Found], object]]:
+        """What marks an answer, the surest first."""
+        lower = self.lower
+        given = {figure.replace(",", "") for figure in _FIGURES.findall(self._question)}
+        one_sentence = sentence_end(lower, among[0].end) >= among[-1].end
+        if one_sentence:
+            if purpose := _PURPOSE.search(lower, among[0].end, among[-1].start):
+                yield lambda f: f.start < purpose.start() or self._follows(_COPULA, f)
+            yield lambda f: f is among[-1] and self._follows(_COPULA, f) and f.value not in given
+            yield lambda f: self._follows(_RESULT, f)
+            yield lambda f: _TOTAL.match(lower, f.end)
+            yield lambda f: f.start >= cue
+            yield lambda f: not self._follows(_CIRCUMSTANCE, f) or f in self._paired
+            yield lambda f: f.value in worked
+        yield lambda f: f.value not in given
+        if counted := _COUNTED.search(self._question.lower()):
+            noun = re.compile(rf"(?: \w+)? {counted[1].removesuffix('s')}")
+            yield lambda f: noun.match(lower, f.end)
+        if one_sentence:
+            yield lambda f: self._follows(_COPULA, f)
 
     def _follows(self, pattern: re.Pattern[str], found: Found) -> bool:
-        return bool(pattern.search(self.lower[max(0, found.start - 14) : found.start]))
+        return bool(
+            pattern.search(self.lower[max(0, found.start - 80) : found.start].rstrip(" ")[-12:])
+        )
 
     def _counts(self, found: Found) -> bool:
         given = _GIVEN.search(clause_before(self.lower, found.start))
@@ -139,7 +182,8 @@ class Numbers:
 
     def _digits(self, start: int) -> Found | None:
         if not (parsed := expression_at(self.lower, start)):
-            return Found(None, start, start + 1) if self.lower[start] != "(" else None
+            rest = _TERM.match(self.lower, start)
+            return Found(None, start, rest.end()) if rest else None
         value, end = parsed
         # "5-6" is a range and "35 + 20" is unfinished working, but "2 + √3" is a number.
         return Found(None if _WORKING.fullmatch(self.lower[start:end]) else value, start, end)
@@ -162,35 +206,3 @@ class Numbers:
         if value and words.startswith(("minus", "negative", "负")):
             value = -value
         return Found(None if value is None else str(value), start, end)
-
-
-def bare_quantity(lower: str) -> tuple[str, str] | None:
-    """The value and the unit of a text that is one number with at most a unit."""
-    if not _START.match(lower) or not (mentions := Numbers(lower).mentions):
-        return None
-    value, start, end = mentions[0]
-    if value is None or start or not _UNIT.fullmatch(lower, end):
-        return None
-    return value, lower[end:].strip()
-
-
-def same_number(answer: str, key: str) -> bool:
-    """Equal, or one is an endless decimal such as √3 and the other is it correctly rounded."""
-    try:
-        first, second = Decimal(answer), Decimal(key)
-    except InvalidOperation:
-        return answer == key
-    if not (first.is_finite() and second.is_finite()):
-        return answer == key
-    if first == second:
-        return True
-    short, long = sorted((first, second), key=_places)
-    if len(long.as_tuple().digits) < 10 or _places(long) < 6:
-        return False
-    gap, places = abs(first - second), _places(short)
-    rounded = gap <= Decimal(5).scaleb(-places - 1) and places >= (1 if short is second else 2)
-    return rounded or gap <= abs(long) * Decimal("1e-9")
-
-
-def _places(value: Decimal) -> int:
-    return max(0, -int(value.as_tuple().exponent))

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from core.records import LETTERS
-from core.scoring.numbers import bare_quantity
+from core.scoring.amounts import Quantity, quantity_of
 from core.scoring.text import Found, clean
 
 LETTER = re.compile(
@@ -16,6 +17,7 @@ ENDS = re.compile(r"\s{0,6}(?:$|[\n.,;:)\]}\"'。!<(]|- |—|选?项)")
 STANDS_ALONE = re.compile(r"(?:选?项)? {0,6}(?:$|[\n.,:)\]。!(]|- |—|(?:because|since)\b)")
 SENTENCE_START = re.compile(r"(?:^|[\n。:]|[.!?]\s)[\s(\[]{0,8}$")
 
+_CAPITAL = re.compile(r"\([A-Z]\)")
 _QUOTED = re.compile(r"(?<![A-Za-z])'([A-Za-z])'")
 _NAMES_A_THING = re.compile(
     r"(?:\b(?:point|angle|vertex|side|line|circle|triangle|vitamin|plan|type|figure|image|picture"
@@ -45,11 +47,8 @@ class Names:
         self.text = _QUOTED.sub(r"(\1)", text)
         self.lower = self.text.lower()
         self.letters = LETTERS[: len(options)] if options else LETTERS
-        cleaned = {
-            a: clean(text).lower().strip() for a, text in zip(LETTERS, options, strict=False)
-        }
-        self._cores = {a: _ARTICLE.sub("", text.rstrip(".。 ")) for a, text in cleaned.items()}
-        self.values = _values(self._cores)
+        self._options = dict(zip(LETTERS, options, strict=False))
+        self._cores, self.values = _cores_and_values(tuple(options))
         self._texts = self._find_texts()
         letters = list(self._find_letters())
         self._lettered = {found.start for found in letters}
@@ -70,9 +69,14 @@ class Names:
                 continue
             start = self.lower.find(core)
             while start >= 0:
-                if self._is_whole(start, start + len(core)):
-                    hits.append(Found(letter, start, start + len(core)))
-                start = self.lower.find(core, start + len(core))
+                end = start + len(core)
+                # Beside an option that reads "(a)", "(A)" is still the first option's letter.
+                capital = _CAPITAL.fullmatch(self.text, start, end)
+                if self._is_whole(start, end) and (
+                    not capital or capital[0] in self._options[letter]
+                ):
+                    hits.append(Found(letter, start, end))
+                start = self.lower.find(core, end)
         longest: list[Found] = []
         for hit in sorted(hits, key=lambda found: (found.start, -found.end)):
             if not longest or hit.end > longest[-1].end:
@@ -144,10 +148,13 @@ class Names:
         )
 
 
-def _values(cores: dict[str, str]) -> dict[str, str]:
-    """The worth of the options that are numbers, if two or more are and they share their unit."""
-    quantities = {a: found for a, core in cores.items() if (found := bare_quantity(core))}
-    units = {unit.removesuffix("s") for _, unit in quantities.values()}
-    if len(quantities) < 2 or len(units) > 1:
-        return {}
-    return {letter: value for letter, (value, _) in quantities.items()}
+@lru_cache(maxsize=256)
+def _cores_and_values(options: tuple[str, ...]) -> tuple[dict[str, str], dict[str, Quantity]]:
+    """Each option's bare text; and the numbers, if two or more are and they share their unit."""
+    lettered = list(zip(LETTERS, options, strict=False))
+    cores = {
+        a: _ARTICLE.sub("", clean(text).lower().strip().rstrip(".。 ")) for a, text in lettered
+    }
+    values = {a: found for a, text in lettered if (found := quantity_of(text))}
+    units = {found.unit.removesuffix("s") for found in values.values()}
+    return cores, values if len(values) > 1 and len(units) == 1 else {}

@@ -7,13 +7,15 @@ from decimal import Decimal
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _SMALL = [*_UNITS.split(), "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_WORDS = {word: n for n, word in enumerate(_SMALL)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL)} | {
+    w: 20 + 10 * n for n, w in enumerate(_TENS)
+}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _GLYPHS = {"½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3}
 
-_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _SCALE = "|".join(_SCALES)
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})[ -](?:{'|'.join(_SMALL[1:10])})|{_WORD})\b"
 ENGLISH = (
@@ -23,9 +25,10 @@ ENGLISH = (
 CHINESE = "[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]{0,15}"
 
 _DIGITS = re.compile(
-    r"(?:\d{1,3}(?:(?:,|\{,\}| (?=000))\d{3}){1,9}(?!\d)|\d{1,60}+)"
+    r"(?:\d{1,3}(?:(?:,|\{,\}|,?\\[,! ]| (?=000))\d{3}){1,9}(?!\d)|\d{1,60}+)"
     r"(?:\.\d{1,60}+)?(?:e[+-]?\d{1,2}\b)?|\.\d{1,60}+"
 )
+_GROUPING = re.compile(r"[{}, \\!]")
 _SCALED = re.compile(rf" ({_SCALE})\b|([万亿])")
 _FRACTION = re.compile(r" {0,3}\\[dtc]?frac ?")
 _MIXED = re.compile(r" (\d{1,3})/([1-9]\d{0,2})\b| ?\\[dt]?frac\{(\d{1,3})\}\{([1-9]\d{0,2})\}")
@@ -35,6 +38,8 @@ _POWER = re.compile(r"\^(?:\{(-?\d{1,2})\}|(-?\d{1,2}))|([²³])")
 _TIMES = re.compile(r" {0,3}(/|÷|\\div|\*|×|·|\\times|\\cdot|x(?= ?10\^)) {0,3}")
 _PLUS = re.compile(r" {0,3}([+-]) {0,3}")
 _SPACE = re.compile(r" {0,9}")
+_MOST_ATOMS = 24
+"""Of one expression. A longer one has no value here, which bounds the work on a runaway."""
 _CLOSERS = {"(": ")", "{": "}"}
 
 
@@ -52,7 +57,7 @@ def english_value(words: str) -> int:
         if (scale := _SCALES.get(word, 0)) >= 1000:
             total, group = total + (group or 1) * scale, 0
         else:
-            group = (group or 1) * scale if scale else group + _WORDS.get(word, 0)
+            group = (group or 1) * scale if scale else group + NUMBER_WORDS.get(word, 0)
     return total + group
 
 
@@ -84,8 +89,9 @@ def expression_at(lower: str, start: int) -> tuple[str, int] | None:
         return None
     written = parser.text[: parser.at]
     if _DIGITS.fullmatch(written.removeprefix("-")):
-        return decimal_text(Decimal(re.sub("[{}, ]", "", written))), start + parser.at
-    return decimal_text(value), start + parser.at
+        return decimal_text(Decimal(_GROUPING.sub("", written))), start + parser.at
+    # A float holds 15 digits, and a rounded whole number would pass for another.
+    return (decimal_text(value), start + parser.at) if abs(value) < 1e15 else None
 
 
 class _Parser:
@@ -94,6 +100,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.at = 0
+        self.atoms = 0
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self.text, self.at):
@@ -135,9 +142,12 @@ class _Parser:
         return value
 
     def atom(self) -> float:
+        self.atoms += 1
+        if self.atoms > _MOST_ATOMS:
+            raise OverflowError
         self.take(_SPACE)
         if digits := self.take(_DIGITS):
-            value = float(re.sub("[{}, ]", "", digits[0]))
+            value = float(_GROUPING.sub("", digits[0]))
             if scale := self.take(_SCALED):
                 return value * (_SCALES.get(scale[1]) or _HAN_SCALES[scale[2]])
             if digits[0].isdigit() and (mixed := self.take(_MIXED)):

@@ -25,11 +25,14 @@ REVISION = re.compile(
 _FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "‘’“”「」−–\u3000\xa0\u202f\u200b\ufeff\t\r【】İ、", '\'\'""""--       []I,'
 )
-_WRAPPED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox)\s?\{([^{}]{0,200})\}")
+WRAPPED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox)\s?\{~?([^{}]{0,200})\}")
+# Each branch opens with a literal, so that the search skips from one such character to the next.
 _MARKUP = re.compile(
-    r"\*\*+|(?<![\d)])\*|\*(?![\d(])|__+|(?<!\w)_|_(?!\w)|\\?\$|`|(?m:^#+(?!#| [-\d][\d.,]*$))"
-    r"|\\(?:left|right|displaystyle|quad)\b|\\[()\[\],;! ]|\\n(?![a-z])"
-    r"|</?(?:b|i|u|s|em|strong|p|br)>|<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_\w+>|<eos>"
+    r"\*(?:\*+|(?<![\d)]\*)|(?![\d(]))|_(?:_+|(?<!\w_)|(?!\w))|\$|`"
+    r"|#(?<![^\n]#)(?!###(?: ?[-$]?[\d.,]+ *\n| ?[^#\n]+\s*\Z))#*"
+    r"|\\(?:(?:left|right|displaystyle|quad)\b|[$()\[\];]|n(?![a-z])"
+    r"|[,! ](?!(?:(?<=\d\\.)|(?<=\d,\\.))\d{3}(?!\d)))"
+    r"|<(?:/?(?:b|i|u|s|em|strong|p|br)>|<[^<>\n]{1,80}=[^<>\n]{1,40}>>)"
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[\n。;]|[!?](?=[^\x00-\x7f])")
 _CLAUSE_END = re.compile(
@@ -58,7 +61,7 @@ _CHOSEN_AFTER = re.compile(
 )
 _DOUBT = re.compile(
     r"\b(?:if|whether|unless|suppose|supposing|assum(?:e|ing)|maybe|perhaps|might|may|could"
-    r"|either|at first|initially|consider|considering|check|asks?|between)\b"
+    r"|either|at first|initially|consider|considering|check|asks?|between(?!.*\b(?:is|was) ))\b"
     r"|如果|假如|假设|是否|若|也许|或许|起初|要么"
 )
 _CONDITION = re.compile(r"\b(?:if|unless|suppose|supposing|otherwise)\b|如果|假如|否则")
@@ -71,8 +74,8 @@ _ALTERNATIVE = re.compile(
     r"""[\s(\["']{0,6}(?:(?:option|choice|an?|the)\s\(?)?"""
 )
 _CUT_OFF = re.compile(
-    r"(?:[=+*×/(,:]|\b(?:is|are|the|so|and|of|to|be|then|we|get|find|have|that|but|which|because)"
-    r"|[是为得])$"
+    r"(?:[=+*×/(,:]|\b(?:is|are|the|so|and|of|to|be|then|we|get|find|have|that|but|which|because"
+    r"|about|an|with|for|from|by|than|equals?|gives|if)|[是为得{^]|\d ?-)$"
 )
 _CANNOT_TELL = re.compile(
     r"\b(?:can ?not|can't|couldn't|could not|unable to|not able to|no way (?:to|of)|impossible to"
@@ -82,10 +85,19 @@ _CANNOT_TELL = re.compile(
     r"|\b(?:do not|don't) know|\bnot (?:sure|certain)\b|\bunsure\b|\bno idea\b|\bi abstain"
     r"|\b(?:not enough|n't enough|insufficient|n't have enough|not have enough|not provide enough)"
     r" (?:\w+ )?(?:information|evidence|context|detail|data)|\b(?:is|it's) unclear"
+    r"|\bi(?: can ?not| can't| won't|(?:'m| am) (?:\w+ )?(?:unable|not able) to) (?:help(?! but)"
+    r"|assist|provide|comply|(?:see|view|process|access|analy[sz]e) (?:\w+ )?(?:image|pict|diagr))"
+    r"|\bno (?:image|picture|diagram|figure|photo|video) (?:was|is|has been) (?:provided|attached)"
+    r"|\bplease (?:provide|share|upload|attach) "
     r"|^\W{0,4}(?:unknown|unclear|uncertain|undetermined|indeterminate|abstain(?:ed)?)\W{0,4}$"
     r"|(?:无法|不能|难以|没法)(?:\w{0,8}?)(?:确定|判断|回答|得知|看清|辨认|确认|作答|计算|求)"
     r"|不确定|不知道|不清楚|看不清|看不出|信息不足|条件不足|弃答"
 )
+_DOUBT_MARKS = (
+    *("not", "n't", "unable", "no ", "possible to", "hard to", "difficult to", "unsure"),
+    *("abstain", "insufficient", "unclear", "please"),
+)
+"""Each English phrase above holds one of these, which are far quicker to look for."""
 
 
 def clean(text: str) -> str:
@@ -93,7 +105,7 @@ def clean(text: str) -> str:
     if not text.isascii() or "\t" in text or "\r" in text:
         text = text.translate(_FOLD)
     if "\\" in text:
-        text = _WRAPPED.sub(lambda m: (m[1] + " ").rjust(len(m[0])), text)
+        text = WRAPPED.sub(lambda m: (m[1] + " ").rjust(len(m[0])), text)
     return _MARKUP.sub(lambda m: " " * len(m[0]), text)
 
 
@@ -106,9 +118,11 @@ def _tail(text: str, position: int, boundary: re.Pattern[str]) -> str:
     return boundary.split(text[max(0, position - 120) : position])[-1]
 
 
-def is_cut_off(lower: str) -> bool:
-    """Whether the response stops in the middle of a sentence."""
-    return bool(_CUT_OFF.search(lower.rstrip()[-12:]))
+def is_cut_off(text: str) -> bool:
+    """Whether the response stops in the middle of a sentence or of a formula."""
+    line = text.rstrip()[-300:].rpartition("\n")[2].lower()
+    opened = sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+    return bool(_CUT_OFF.search(line[-12:])) or (opened > 0 and line[-1] not in ".。!")
 
 
 def clause_before(text: str, position: int) -> str:
@@ -153,5 +167,7 @@ def only(mentions: Sequence[Found]) -> Found | None:
 
 def cannot_tell(lower: str) -> Found | None:
     """The last place where the lower-cased text says that it can't tell."""
+    if lower.isascii() and len(lower) > 30 and not any(map(lower.__contains__, _DOUBT_MARKS)):
+        return None
     matches = list(_CANNOT_TELL.finditer(lower))
     return Found(None, *matches[-1].span()) if matches else None

@@ -73,7 +73,7 @@ class YesNo:
             return Found(value, at, at + len(word))
         return only([found for found in inside if self._counts(found)])
 
-    def undeclared(self) -> Found | None:
+    def undeclared(self, unfinished: bool) -> Found | None:
         live = [found for found in self.mentions if self._counts(found)]
         revisions = [match.start() for match in REVISION.finditer(self.lower)]
         if revisions and (later := [found for found in live if found.start > revisions[-1]]):
@@ -86,6 +86,8 @@ class YesNo:
         if live and self._leads(live[0], 0):
             unsure = _SHRUG.match(self.lower, live[0].end)
             return None if unsure else only([live[0], *set_off[-1:]])
+        if unfinished:
+            return only(set_off)
         doubt = cannot_tell(self.lower)
         return only([found for found in set_off or live if not doubt or found.start > doubt.end])
 

@@ -71,7 +71,7 @@ def test_saying_that_it_cannot_tell_is_an_abstention(response, kind):
 
 @pytest.mark.parametrize("response", ["", "Hello.", "<think>I can't tell", '{"answer": null}'])
 def test_no_answer_is_not_an_abstention(response):
-    assert read_answer(response, "choice", PETS) == (None, None, False)
+    assert read_answer(response, "choice", PETS)[:3] == (None, None, False)
 
 
 def test_a_bare_capital_is_a_letter_even_if_an_option_reads_the_same():
@@ -98,9 +98,9 @@ def test_a_bare_capital_is_a_letter_even_if_an_option_reads_the_same():
         ("True", "yes_no", ("yes",)),
         ("0", "yes_no", ("no",)),
         ("maybe", "yes_no", ()),
-        ("1,200.50", "number", ("1200.5",)),
-        ("3/4|two", "number", ("0.75", "2")),
-        ("2+2√2", "number", ("4.82842712474619",)),
+        ("1,200.50", "number", ("1200.50",)),
+        ("3/4|two", "number", ("3/4", "2")),
+        ("2+2√2", "number", ("2+2√2",)),
         ("many", "number", ()),
         ("Paris|巴黎", "text", ("Paris", "巴黎")),
     ],
@@ -184,7 +184,7 @@ PIECES = [
 def test_any_text_gives_a_well_formed_reading(response):
     for kind in KINDS:
         for options in (PETS, ("1", "2", ""), ()):
-            answer, span, abstained = read_answer(response, kind, options)
+            answer, span, abstained, _ = read_answer(response, kind, options)
             assert (span is not None) == (answer is not None or abstained)
             assert span is None or 0 <= span[0] < span[1] <= len(response)
             assert all(is_correct(k, (k,), kind) for k in parse_keys(response, kind, options))

@@ -102,7 +102,7 @@ def test_the_kind_is_inferred_from_the_key(results):
     keys = ["Yes", False, "3.50", "Paris", "B"]
     pairs = results([row(n, options=None, answer=key) for n, key in enumerate(keys)])
     assert [item.kind for item, _ in pairs] == ["yes_no", "yes_no", "number", "text", "choice"]
-    assert keys_of(pairs) == ["yes", "no", "3.5", "Paris", "B"]
+    assert keys_of(pairs) == ["yes", "no", "3.50", "Paris", "B"]
 
 
 def test_options_that_stand_in_the_question_are_taken_out(results):

@@ -1,0 +1,80 @@
+"""Whether two formulas are equal, by math-verify in a process of its own.
+
+math-verify bounds its time with an alarm signal, which works on the main thread only and cannot
+interrupt arithmetic such as 9^9^9. Its process ends itself when an answer takes too long.
+"""
+
+import atexit
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from core.errors import RegradeError
+from core.scoring.formulas import as_latex, written_alike
+
+SECONDS = 2
+"""For one answer against one key."""
+_LONGEST = 600
+_SCRIPT = Path(__file__).with_name("equivalence_worker.py")
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def ask(self, answer: str, key: str) -> bool | None:
+        with self._lock:
+            try:
+                process = self._process = self._process or self._start()
+                assert process.stdin and process.stdout
+                os.write(process.stdin.fileno(), json.dumps([answer, key]).encode() + b"\n")
+                equal: bool | None = json.loads(process.stdout.readline())
+            except BaseException as error:
+                # After an interrupt too, or the next question would get this one's reply.
+                self.stop()
+                if not isinstance(error, OSError | ValueError):
+                    raise
+                return None
+            return equal
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            with contextlib.suppress(OSError), process:
+                process.kill()
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        # -P keeps this folder, with its numbers.py, off the path.
+        command = [sys.executable, "-P", str(_SCRIPT), str(SECONDS)]
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        if not process.stdout or not process.stdout.readline():
+            process.communicate()
+            raise RegradeError(
+                "math-verify did not start, so formulas can't be compared. "
+                'Run: pip install "math-verify[antlr4_13_2]"'
+            )
+        return process
+
+
+_WORKER = _Worker()
+atexit.register(_WORKER.stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_WORKER.forget)
+
+
+@lru_cache(maxsize=65536)
+def equivalent(answer: str, key: str) -> bool | None:
+    """None if either can't be parsed, or the time ran out."""
+    if max(len(answer), len(key)) > _LONGEST:
+        return answer == key or None
+    return written_alike(answer, key) or _WORKER.ask(as_latex(answer), as_latex(key))

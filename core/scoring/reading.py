@@ -1,0 +1,302 @@
+"""A model's text -> the answer that it gives. Reading never sees the key: see docs/answers.md."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, NamedTuple, Protocol
+
+from core.records import LETTERS, Kind
+from core.scoring.amounts import quantity_of
+from core.scoring.choices import Choices, Selections, letters_of, options_reading
+from core.scoring.declarations import (
+    Declaration,
+    boxes_listed,
+    declarations,
+    has_json,
+    is_json,
+    json_abstention,
+    json_field,
+    last_box,
+)
+from core.scoring.formulas import Formulas
+from core.scoring.numbers import Numbers
+from core.scoring.quantities import decimal_text
+from core.scoring.replies import loop_start, run_on, visible
+from core.scoring.text import REVISION, Found, cannot_tell, clean, is_cut_off, sentence_end
+from core.scoring.yes_no import WORDS, YesNo
+
+Form = Kind | Literal["letters", "formula"]
+"""What is looked for: a kind of question's answer, several options, or a formula as written."""
+
+_WINDOW = 6000
+"""Of a response over twice as long, only this many characters at its end are read."""
+_ENDING = 160
+"""A declaration is first looked for in the lines that hold this many last characters."""
+
+_BARE = (
+    r"\s*+[(*$]{0,3}(?P<answer>[A-Z]|[Yy]es|[Nn]o|-?[0-9]{1,30}(?:\.[0-9]{1,30})?)"
+    r"[)*$]{0,3}[.。]?\**\s*+"
+)
+_LABEL = (
+    r"\**(?i:(?:final )?answer\**:|(?:(?:so|thus|therefore),? )?the (?:correct |final )?answer is:?"
+    r"|答案[:：是]|####)\**"
+)
+_SHORT = re.compile(rf"\s*+(?:{_LABEL})?+{_BARE}")
+_LAST_LINE = re.compile(rf" *(?:{_LABEL}|(?P<initial>A:)){_BARE}")
+_LABELLED = re.compile(r"\s*+(\(?([A-Z])[.):] ++([^\n]{1,300}?))\.?\s*+")
+_LABEL_IN_BOX = re.compile(r"(?:\\text\w*\{)? *(?i:(?:final )?answer|答案) ?[:：] *\}?\s*")
+_ASSIGNED = re.compile(r"[^=,<>]{1,40}=\s*")
+_INITIAL = re.compile(r"(?:\b[A-Z]|\b(?:St|Mr|Mrs|Ms|Dr|Mt|Jr|vs|No))$")
+
+
+class Reading(NamedTuple):
+    """What a response answers. No answer and no abstention means that it is invalid."""
+
+    answer: str | None
+    span: tuple[int, int] | None = None
+    """Where in the response the answer or the abstention stands."""
+    abstained: bool = False
+    declared: bool = True
+    """Whether the response sets it off as the answer, where otherwise it was read from prose."""
+
+    def shifted(self, offset: int) -> "Reading":
+        """A reading of part of a response, as a reading of the whole."""
+        if not (self.span and offset):
+            return self
+        span = self.span[0] + offset, self.span[1] + offset
+        return Reading(self.answer, span, self.abstained, self.declared)
+
+
+NO_ANSWER = Reading(None)
+
+
+class _Rules(Protocol):
+    def declared(self, start: int, end: int) -> Found | None: ...
+
+    def undeclared(self, unfinished: bool) -> Found | None: ...
+
+
+class _Words:
+    def __init__(self, written: str, cleaned: str) -> None:
+        self.written, self.text = written, cleaned
+
+    def declared(self, start: int, end: int) -> Found | None:
+        while self.text.startswith(". ", end) and _INITIAL.search(self.text[start:end][-4:]):
+            end = sentence_end(self.text, end + 1)
+        part = self.text[start:end]
+        if not (words := part.strip()) or (len(words) < 120 and cannot_tell(words.lower())):
+            return None
+        start += part.index(words)
+        return Found(self.written[start : start + len(words)], start, start + len(words))
+
+    def undeclared(self, unfinished: bool) -> Found | None:
+        return self.declared(0, len(self.text))
+
+
+def read_answer(
+    response: str,
+    form: Form,
+    options: Sequence[str] = (),
+    *,
+    question: str = "",
+    truncated: bool = False,
+) -> Reading:
+    """The answer that `response` gives: a letter, `yes` or `no`, a decimal number, or text.
+
+    The `question` tells its own numbers and its echo from the model's. A `truncated` response
+    was stopped at a token limit.
+    """
+    return _Reader(form, options, question).response(response, truncated)
+
+
+@dataclass(slots=True)
+class _Reader:
+    form: Form
+    options: Sequence[str]
+    question: str
+
+    def response(self, response: str, truncated: bool = False) -> Reading:
+        if len(response) < 400 and (reading := self._short(response)):
+            return reading
+        start, end = visible(response)
+        text = response[start:end]
+        if (stop := run_on(text, self.question)) and not is_cut_off(text[:stop]):
+            own = self._short(text[:stop]) or self._own(text[:stop], False)
+            if own.span:
+                return own.shifted(start)
+        return self._own(text, truncated and end == len(response)).shifted(start)
+
+    def _short(self, text: str) -> Reading | None:
+        """The common replies that are nothing but an answer."""
+        if match := _SHORT.fullmatch(text):
+            if reading := self._bare(match):
+                return reading
+        elif self.form == "choice" and (match := _LABELLED.fullmatch(text)):
+            index = LETTERS.index(match[2])
+            if index < len(self.options) and self.options[index].rstrip(".") == match[3]:
+                return Reading(match[2], match.span(1))
+        return None
+
+    def _bare(self, match: re.Match[str]) -> Reading | None:
+        word, span = match["answer"], match.span("answer")
+        if self.form == "choice" and len(word) == 1 and word in letters_of(self.options):
+            return Reading(word, span)
+        if self.form == "yes_no" and word.lower() in WORDS:
+            return Reading(WORDS[word.lower()], span)
+        if self.form == "number" and word[-1].isdigit():
+            return Reading(decimal_text(Decimal(word)), span)
+        return None
+
+    def _own(self, text: str, truncated: bool) -> Reading:
+        """Of a reply without its thinking or a further question."""
+        lettered = self.form in ("choice", "letters")
+        if lettered and len(text) < 2000 and (named := options_reading(text.strip(), self.options)):
+            return Reading(named[0], (len(text) - len(text.lstrip()), len(text.rstrip())))
+        if "{" in text and (reading := self._json(text)):
+            return reading
+        box = last_box(text) if "\\" in text else None
+        if lettered or not box:
+            line = _LAST_LINE.fullmatch(text, text.rfind("\n", 0, len(text.rstrip())) + 1)
+            if line and not (lettered and line["initial"]) and (reading := self._bare(line)):
+                return reading
+        if (loop := loop_start(text)) is not None and (not box or box.end > loop):
+            # The first two turns are kept, so that one of them is whole.
+            text = text[: loop + text[loop:].find(text[loop : loop + 24], 1)]
+            box = last_box(text)
+        unfinished = truncated or loop is not None
+        if box and (reading := self._boxed(text, box, unfinished)):
+            return reading
+        ending = text.rfind("\n", 0, -_ENDING) + 1
+        if ending > max(_ENDING, len(text) - _WINDOW):
+            reading = self._prose(text[ending:], unfinished, whole=False)
+            if reading.answer:
+                return reading.shifted(ending)
+        if len(text) <= 2 * _WINDOW:
+            return self._prose(text, unfinished)
+        reading = self._prose(text[-_WINDOW:], unfinished, whole=False).shifted(len(text) - _WINDOW)
+        first_line = text[:400].partition("\n")[0]
+        return reading if reading.span else self._short(first_line) or NO_ANSWER
+
+    def _json(self, text: str) -> Reading | None:
+        start = max(0, len(text) - 2 * _WINDOW)
+        if not has_json(text := text[start:]):
+            return None
+        if span := json_abstention(text):
+            return Reading(None, span, abstained=True).shifted(start)
+        if not (field := json_field(text)):
+            return NO_ANSWER if is_json(text) and self.form != "text" else None
+        after = text[field.end :].partition("}")[2]
+        if last_box(after) or declarations(clean(after).lower()):
+            return None
+        value = text[field.start : field.end]
+        try:
+            decoded = json.loads(f'"{value}"') if re.search(r'\\["u\\]', value) else value
+        except ValueError:
+            decoded = value
+        reading = self.response(decoded)
+        if reading.span and decoded != value:
+            reading = reading._replace(span=(0, len(value)))
+        return reading._replace(declared=True).shifted(start + field.start)
+
+    def _boxed(self, text: str, box: Declaration, unfinished: bool) -> Reading | None:
+        """A box beats the prose around it, unless the model takes it back."""
+        after = text[box.end :][-_WINDOW:]
+        if len(after) > 20 and (revisions := list(REVISION.finditer(after.lower()))):
+            start = len(text) - len(after) + revisions[-1].end()
+            later = self._prose(text[start:], unfinished, whole=False)
+            if later.answer:
+                return later.shifted(start)
+        boxes = boxes_listed(text, box)
+        if len(contents := dict.fromkeys(text[one.start : one.end] for one in boxes)) > 1:
+            reading = self._content(", ".join(contents))
+            return reading._replace(span=(boxes[0].start, box.end)) if reading.span else reading
+        label = _LABEL_IN_BOX.match(text, box.start, box.end)
+        start = label.end() if label else box.start
+        reading = self._content(text[start : box.end]).shifted(start)
+        # A box that names no option may hold the working, with the choice made after it.
+        return reading if reading.span or self.form in ("number", "formula") else None
+
+    def _content(self, content: str) -> Reading:
+        whole = len(content) - len(content.lstrip()), len(content.rstrip())
+        if self.form == "number":
+            assigned = _ASSIGNED.match(content)
+            start = assigned.end() if assigned else whole[0]
+            if found := quantity_of(content[start : whole[1]]):
+                return Reading(found.value, (start, whole[1]))
+        elif self.form == "choice" and (
+            named := self._short(content) or self._option(content, whole)
+        ):
+            return named
+        cleaned = clean(content)
+        if (doubt := _no_answer(cleaned.lower())).abstained and self.form != "choice":
+            return doubt
+        if self.form in ("number", "formula"):
+            return Reading(content.strip(), whole) if self.form == "formula" else NO_ANSWER
+        if self.form == "text":
+            return Reading(content.strip(), whole)
+        one = self._rules(content, cleaned).declared(0, len(content))
+        return Reading(one.value, one[1:]) if one and one.value else doubt
+
+    def _option(self, content: str, span: tuple[int, int]) -> Reading | None:
+        named = options_reading(content.strip(), self.options)
+        return Reading(named[0], span) if named else None
+
+    def _prose(self, text: str, unfinished: bool, *, whole: bool = True) -> Reading:
+        """Of a part that is not the `whole` reply, only a declaration counts."""
+        cleaned = clean(text)
+        lower = cleaned.lower()
+        unfinished = unfinished or is_cut_off(lower)
+        found = declarations(lower, lettered=self.form in ("choice", "letters"))
+        if not (found or whole):
+            return _no_answer(lower)
+        rules = self._rules(text, cleaned)
+        for start, end, firm in found:
+            if (
+                self.form == "text"
+                and not firm
+                and "answer" not in lower[max(0, start - 20) : start]
+            ):
+                continue
+            if one := rules.declared(start, end):
+                if not one.value:
+                    return _no_answer(lower)
+                return self._revised(text, lower, one, unfinished) or Reading(one.value, one[1:])
+            if firm and (doubt := cannot_tell(lower[start:end])):
+                return Reading(None, (start + doubt.start, start + doubt.end), abstained=True)
+        if whole and (one := rules.undeclared(unfinished)) and one.value:
+            return Reading(one.value, one[1:], declared=False)
+        return _no_answer(lower)
+
+    def _revised(self, text: str, lower: str, found: Found, unfinished: bool) -> Reading | None:
+        """What replaces a declared answer after a "wait" or an "actually"."""
+        revisions = list(REVISION.finditer(lower, found.end))
+        if not revisions or self.form == "text":
+            return None
+        if unfinished:
+            return NO_ANSWER
+        start = revisions[-1].end()
+        later = self._rules(text[start:], clean(text)[start:]).undeclared(False)
+        if not later or later.value in (None, found.value):
+            return None
+        return Reading(later.value, (start + later.start, start + later.end))
+
+    def _rules(self, written: str, cleaned: str) -> _Rules:
+        match self.form:
+            case "choice":
+                return Choices(cleaned, self.options)
+            case "letters":
+                return Selections(cleaned, self.options)
+            case "yes_no":
+                return YesNo(cleaned)
+            case "number":
+                return Numbers(cleaned, self.question)
+            case "formula":
+                return Formulas(written, cleaned)
+        return _Words(written, cleaned)
+
+
+def _no_answer(lower: str) -> Reading:
+    doubt = cannot_tell(lower)
+    return Reading(None, doubt[1:], abstained=True) if doubt else NO_ANSWER

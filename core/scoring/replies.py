@@ -1,0 +1,71 @@
+"""The part of a reply that is the model's answer to this question, and whether it is finished."""
+
+import re
+
+_THOUGHT = r"(?i:think|thinking|thought|reasoning|analysis|scratchpad)"
+_TAG = re.compile(
+    rf"<(?:(?P<close>/{_THOUGHT}>|\|end_of_thought\|>|\|channel\|>final<\|message\|>)"
+    rf"|(?P<open>{_THOUGHT}>|\|begin_of_thought\|>|\|channel\|>analysis)"
+    r"|\|(?:im_end|endoftext|end_of_text|eot_id|end|return)\|>|end_of_turn>|eos>|(?<!\w<)/s>\s*$)"
+)
+_PLAIN_MARKS = (("◁think▷", "◁/think▷"), ("[THINK]", "[/THINK]"))
+_FINAL_CHANNEL = "assistantfinal"
+"""What is left of gpt-oss's channel tokens when a server drops special tokens."""
+_NEXT_QUESTION = re.compile(
+    r"\n[#*\[ ]{0,6}(?:(?:Question|Problem|Exercise|Q) ?\d{0,3}|User|Human|问题|题目)"
+    r"(?:\*{0,2}[:：]|\])\s*+(?P<text>.{0,300})"
+)
+_WORD = re.compile(r"[a-z]{3,}|\d+|[^\x00-\x7f]")
+_PROBE = 24
+_TURNS = 4
+
+
+def visible(response: str) -> tuple[int, int]:
+    """The part of a response that lies outside its thinking and before its end-of-text token."""
+    opens: list[int] = []
+    closes: list[int] = []
+    stops: list[int] = []
+    for tag in _TAG.finditer(response) if "<" in response else ():
+        if tag["close"]:
+            closes.append(tag.end())
+        else:
+            (opens if tag["open"] else stops).append(tag.start())
+    for opening, closing in _PLAIN_MARKS:
+        if opening[0] in response:
+            opens += [at for at in (response.find(opening), response.rfind(opening)) if at >= 0]
+            closes += [at + len(closing) for at in (response.rfind(closing),) if at >= 0]
+    if response.startswith(("analysis", _FINAL_CHANNEL)) and _FINAL_CHANNEL in response:
+        closes.append(response.rfind(_FINAL_CHANNEL) + len(_FINAL_CHANNEL))
+    if not (opens or closes or stops):
+        return 0, len(response)
+    start = max(closes, default=0)
+    if closes and not response[start:].strip():
+        return 0, min(opens, default=0)
+    return start, min((at for at in (*opens, *stops) if at >= start), default=len(response))
+
+
+def run_on(text: str, question: str) -> int | None:
+    """Where a model that was not stopped goes on to ask itself a question other than this one."""
+    for heading in _NEXT_QUESTION.finditer(text):
+        words = _WORD.findall(heading["text"].lower())
+        asked = set(_WORD.findall(question.lower()))
+        if sum(word in asked for word in words) <= 0.7 * len(words):
+            return heading.start()
+    return None
+
+
+def loop_start(text: str) -> int | None:
+    """If the text ends by repeating itself, where the first repeat begins."""
+    if len(text) < 8 * _PROBE:
+        return None
+    found = text.rfind(text[-_PROBE:], -2000, -1)
+    if found < 0:
+        return None
+    period = len(text) - _PROBE - found
+    length = max(_TURNS * period, 6 * _PROBE)
+    if length > len(text) or text[-length:-period] != text[period - length :]:
+        return None
+    start = len(text) - length
+    while start >= period and text.startswith(text[start : start + period], start - period):
+        start -= period
+    return start + period

@@ -1,0 +1,1 @@
+"""The ways of turning a response into an outcome. `registry.py` lists them and chooses one."""

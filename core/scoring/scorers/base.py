@@ -1,0 +1,40 @@
+"""What every scorer offers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from core.records import Item, Outcome
+from core.scoring.reading import Reading
+
+SOURCE = "source"
+"""`Attempt.scorer` where the outcome is the imported file's own verdict."""
+
+
+class Scored(NamedTuple):
+    outcome: Outcome
+    answer: str | None = None
+    span: tuple[int, int] | None = None
+    credit: float | None = None
+    doubt: str = ""
+    """Why a person should look at it. A doubtful attempt is sampled in a flagged stratum."""
+    firm: bool = False
+    """Whether the scorer would stand by this against another's verdict."""
+
+    @classmethod
+    def of(cls, reading: Reading, right: bool, *, firm: bool, doubt: str = "") -> "Scored":
+        if reading.answer is None:
+            return cls("abstained" if reading.abstained else "invalid", None, reading.span)
+        outcome: Outcome = "correct" if right else "wrong"
+        return cls(outcome, reading.answer, reading.span, None, doubt, firm)
+
+
+class Scorer(Protocol):
+    name: str
+
+    def score(self, item: Item, keys: Sequence[str], response: str, truncated: bool) -> Scored:
+        """A `truncated` response was stopped at a token limit."""
+        ...
+
+    def rescore(self, answer: str, keys: Sequence[str]) -> bool | None:
+        """Whether an answer that was read earlier is right under `keys`; None: it cannot tell."""
+        ...
