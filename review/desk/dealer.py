@@ -10,18 +10,21 @@ from pydantic import BaseModel, Field
 
 from annotations.queue.leases import Leases
 from annotations.queue.queue import Queue, Ticket, locate, set_overlap
-from annotations.scores import projection
-from annotations.scores.metrics import progress
-from annotations.study.board import CORRECT, Board, attempted
+from annotations.queue.stale import rewritten_since
+from annotations.study.board import CORRECT, Board
 from annotations.study.search import CaseFilter, find_cases
 from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
+from annotations.team.blindness import blind_items, seen_by
 from core.causes import EFFECTS, Cause
 from core.errors import RegradeError
 from core.names import groupings, runs_named
+from core.records import Label
 from review.access.site import MAX_NAME, Visit
 from review.desk.intake import take_labels
-from review.desk.payloads import case_payload, case_payloads, standing
+from review.desk.payloads import case_payload, case_payloads
+from review.desk.standings import standings
+from review.desk.strip import Strips
 from review.desk.suspects import SuspectQueue
 
 HAND_ALONE = 40
@@ -39,11 +42,13 @@ class Poll(BaseModel, frozen=True, extra="forbid"):
     filter: CaseFilter = CaseFilter()
     labels: list[dict[str, Any]] = []
     current: str | None = None
-    """The case on screen, or one that the page wants to open."""
+    """The case on screen, which may be of any run. The page alone chooses it."""
     holding: list[str] = []
     """The cases that the page could show without asking again."""
     known: list[str] = []
     """The cases whose content the page has."""
+    edition: int | None = None
+    """From the last reply: the version of the items that `known` is true to."""
     skipped: list[str] = []
     idle: bool = False
     fresh: bool = False
@@ -58,7 +63,7 @@ class Dealer:
         self.lock = threading.Lock()
         self.leases = Leases()
         self._suspects = SuspectQueue()
-        self._scores: dict[str, tuple[object, dict[str, Any]]] = {}
+        self._strips = Strips()
 
     def poll(self, visit: Visit, poll: Poll) -> dict[str, Any]:
         reviewer = visit.reviewer if visit.signed_in else poll.reviewer.strip() or visit.reviewer
@@ -71,19 +76,20 @@ class Dealer:
         boards = study.boards(run) if run else []
         queue = Queue(study, boards, reviewer)
         current = locate(study, poll.current) if poll.current else None
-        hand, lost, waiting = self._deal(study, queue, boards, poll, reviewer, current)
+        hand, waiting = self._deal(study, queue, boards, poll, reviewer)
         recent = _recent(study, boards, reviewer) if poll.fresh else []
         shown = {t.subject: t for t in (*recent, *hand, *([current] if current else []))}
-        known = set(poll.known)
+        edition, stale = study.workspace.version("item"), []
+        if poll.edition not in (None, edition):
+            stale = rewritten_since(study.workspace, poll.known, poll.edition)
+        known = set(poll.known).difference(stale)
         new = [ticket for subject, ticket in shown.items() if subject not in known]
-        cases = case_payloads(study, new, hide_arm=run not in study.runs)
+        cases = case_payloads(study, new, hidden_arms=_names(boards) - {run})
         if poll.mode == "suspects":
             cases = [self._suspects.with_reason(case) for case in cases]
-        standings = {uid: standing(study, queue, t, reviewer) for uid, t in shown.items()}
-        if poll.current and not current:
-            for uid, item in study.workspace.items([poll.current]).items():
-                cases += [] if uid in known else [case_payload(item, None)]
-                standings[uid] = standing(study, queue, uid, reviewer)
+        bare = study.workspace.items([poll.current]) if poll.current and not current else {}
+        cases += [case_payload(item, None) for uid, item in bare.items() if uid not in known]
+        visited = {current.board.run.name} - _names(boards) if current else set()
         return {
             "receipt": receipt,
             "run": run,
@@ -95,84 +101,67 @@ class Dealer:
             "warning": visit.warning,
             "overlap": study.settings.get("overlap", 0),
             "colleagues": sorted(self.leases.others(reviewer, _names(boards))),
-            "guidelines": list(map(_offered, study.causes.values())) if poll.fresh else None,
+            "causes": list(map(_offered, study.causes.values())),
             "recent": [ticket.subject for ticket in recent],
             "hand": [ticket.subject for ticket in hand],
-            "lost": lost,
+            "taken": bool(current and self._is_taken(queue, current, reviewer)),
             "waiting": waiting,
             "cases": cases,
-            "standings": standings,
-            "scores": self._score(study, run, boards, poll.half_width) if boards else None,
+            "stale": stale,
+            "edition": str(edition),
+            "standings": standings(study, shown | dict.fromkeys(bare), reviewer),
+            "scores": self._strips.of(study, run, poll.half_width) if boards else None,
+            "visited": {name: self._strips.of(study, name, poll.half_width) for name in visited},
         }
 
     def _deal(
-        self,
-        study: Snapshot,
-        queue: Queue,
-        boards: Sequence[Board],
-        poll: Poll,
-        reviewer: str,
-        current: Ticket | None,
-    ) -> tuple[list[Ticket], bool, bool]:
-        """The page's next cases; whether its current one is gone; whether others hold the rest."""
+        self, study: Snapshot, queue: Queue, boards: Sequence[Board], poll: Poll, reviewer: str
+    ) -> tuple[list[Ticket], bool]:
+        """The page's next cases, and whether others hold all that are left."""
         taken = self.leases.taken(reviewer)
         company = len(self.leases.others(reviewer, _names(boards)))
         size = 1 if poll.idle else HAND_SHARED if company else HAND_ALONE
         skipped = set(poll.skipped)
         # Enough to see past what others hold, and to tell when the queue runs short.
         reach = size * (company + 1) + len(taken) + len(skipped)
-        upcoming = list(islice(self._tickets(study, queue, boards, poll), reach))
+        upcoming = list(islice(self._tickets(study, queue, boards, poll, reviewer), reach))
         free = [ticket for ticket in upcoming if queue.seats(ticket) > taken[ticket.subject]]
         free.sort(key=lambda ticket: ticket.subject in skipped)
         hand = free[: max(1, min(size, len(upcoming) // (company + 1)))]
         # What the page holds stays its own until the page says that it has let go.
         held = {*poll.holding, *(ticket.subject for ticket in hand)}
-        lost = False
-        if current and current.subject in held:
-            lost = queue.seats(current) <= taken[current.subject]
-        held -= {current.subject} if current and lost else set()
         self.leases.hold(poll.page, reviewer, _names(boards), held)
-        return hand, lost, bool(upcoming) and not hand
+        return hand, bool(upcoming) and not hand
+
+    def _is_taken(self, queue: Queue, ticket: Ticket, reviewer: str) -> bool:
+        """Whether colleagues hold every label that the case still wants."""
+        return 0 < queue.seats(ticket) <= self.leases.taken(reviewer)[ticket.subject]
 
     def _tickets(
-        self, study: Snapshot, queue: Queue, boards: Sequence[Board], poll: Poll
+        self, study: Snapshot, queue: Queue, boards: Sequence[Board], poll: Poll, reviewer: str
     ) -> Iterator[Ticket]:
         if poll.mode == "suspects":
             return queue.among(self._suspects.tickets(study, boards))
         if poll.mode == "filtered":
-            return queue.among(find_cases(study, poll.filter).tickets())
-        return queue.failures() if poll.mode == "failures" else queue.sample()
-
-    def _score(
-        self, study: Snapshot, run: str, boards: Sequence[Board], half_width: float
-    ) -> dict[str, Any]:
-        version = (study.version, tuple(boards), half_width)
-        if run not in self._scores or self._scores[run][0] != version:
-            self._scores = dict(list(self._scores.items())[-3:])
-            self._scores[run] = version, _scores(boards, half_width)
-        return self._scores[run][1]
+            return queue.among(find_cases(seen_by(study, reviewer), poll.filter).tickets())
+        if poll.mode == "failures":
+            # A correct answer in this queue would tell that somebody has corrected its key.
+            return (
+                ticket
+                for ticket in queue.failures()
+                if ticket.board.raw[ticket.row] != CORRECT
+                or not blind_items(study, reviewer, [ticket.item])
+            )
+        return queue.sample()
 
 
 def _offered(cause: Cause) -> dict[str, Any]:
-    shown = {"cause": cause.name, "key": cause.key, "title": cause.title, "tags": cause.tags}
-    return shown | {"effect": EFFECTS[cause.effect], "text": cause.guideline}
+    shown = {name: getattr(cause, name) for name in ("name", "key", "title", "tags", "effect")}
+    return shown | {"consequence": EFFECTS[cause.effect], "guideline": cause.guideline}
 
 
 def _names(boards: Sequence[Board]) -> set[str]:
     return {board.run.name for board in boards}
-
-
-def _scores(boards: Sequence[Board], half_width: float) -> dict[str, Any]:
-    now, tallies = progress(boards), projection.ending_tallies(boards)
-    failing = [attempted(b.raw) & (b.raw != CORRECT) for b in boards]
-    return now.model_dump() | {
-        "needed": projection.labels_needed(tallies, half_width) if now.projected else None,
-        "unsampled": projection.unsampled(tallies),
-        "failures": sum(int(rows.sum()) for rows in failing),
-        "failures_reviewed": sum(
-            int(board.reviewed[rows].sum()) for board, rows in zip(boards, failing, strict=True)
-        ),
-    }
 
 
 def _default_queue(study: Snapshot, choices: dict[str, int]) -> str:
@@ -183,14 +172,14 @@ def _default_queue(study: Snapshot, choices: dict[str, int]) -> str:
 def _recent(study: Snapshot, boards: Sequence[Board], reviewer: str) -> list[Ticket]:
     """The cases that a reviewer labelled last in this queue, oldest first."""
     runs = _names(boards)
-    subjects: dict[str, None] = {}
+    latest: list[Label] = []
     for label in reversed(study.book.by_uuid.values()):
-        if label.reviewer == reviewer and label.run in runs and label.subject not in subjects:
-            if any(row is label for row in study.book.labels(label.subject)):
-                subjects[label.subject] = None
-            if len(subjects) == RECENT:
+        if label.reviewer == reviewer and label.run in runs and not label.adjudication:
+            latest += (row for row in study.book.labels(label.subject) if row is label)
+            if len(latest) == RECENT:
                 break
-    return [ticket for subject in reversed(subjects) if (ticket := locate(study, subject))]
+    latest.sort(key=lambda label: label.time)
+    return [ticket for label in latest if (ticket := locate(study, label.subject))]
 
 
 _dealers: "WeakKeyDictionary[Study, Dealer]" = WeakKeyDictionary()

@@ -1,16 +1,16 @@
 """Labels as the page sends them, checked and turned into records."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from annotations.queue.queue import locate
-from annotations.study.labels import label_like, new_label
+from annotations.study.labels import annotated, label_like, new_label
 from annotations.study.snapshot import Snapshot
 from core.causes import has_effect
 from core.errors import RegradeError
-from core.records import Item, Label
+from core.records import LETTERS, Item, Label
 from core.scoring.answers import parse_keys
 from review.access.site import MAX_NAME, Visit
 
@@ -26,10 +26,20 @@ class _Sent(BaseModel, frozen=True):
     marked: tuple[str, ...] = Field((), max_length=30)
     """The corrected keys of a defect, or the real answer of a scoring error."""
     shown_keys: tuple[str, ...] = Field((), max_length=30)
+    outcome: Literal["correct", "wrong"] | None = None
+    credit: float | None = Field(None, ge=0, le=1)
+    step: int | None = Field(None, ge=1)
     note: str = Field("", max_length=20_000)
     seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
     suggested: str | None = None
+    annotates: bool = False
+    """It only changes the note, tags and step of the reviewer's label on the case."""
     undoes: str | None = None
+
+
+class _Typed(BaseModel, frozen=True):
+    item: str
+    text: str = Field(max_length=20_000)
 
 
 class Receipt(BaseModel):
@@ -43,58 +53,67 @@ class Receipt(BaseModel):
 
 
 def take_labels(visit: Visit, sent: Sequence[dict[str, Any]]) -> Receipt:
-    """Store a page's outbox. Sending a label again changes nothing."""
-    study, receipt = visit.study.snapshot(), Receipt()
-    accepted: dict[str, Label] = {}
-    items = study.workspace.items([str(row.get("item")) for row in sent]) if sent else {}
+    """Store a page's outbox, in order. Sending a label again changes nothing."""
+    receipt = Receipt()
+    items = visit.workspace.items([str(row.get("item")) for row in sent]) if sent else {}
     for row in sent:
-        uuid = str(row.get("uuid"))
+        uuid, study = str(row.get("uuid")), visit.study.snapshot()
         try:
             if uuid not in study.book.by_uuid:
                 if not (item := items.get(str(row.get("item")))):
                     receipt.foreign.append(uuid)
                     continue
-                accepted[uuid] = _label(visit, study, _Sent.model_validate(row), item, accepted)
+                visit.study.add_labels(_rows(visit, study, _Sent.model_validate(row), item))
             receipt.saved.append(uuid)
         except ValidationError as error:
             first = error.errors()[0]
             receipt.refused[uuid] = f"{first['loc'][0]}: {first['msg']}."
         except RegradeError as error:
             receipt.refused[uuid] = str(error)
-    if accepted:
-        visit.study.add_labels(list(accepted.values()))
     return receipt
 
 
-def _label(
-    visit: Visit, study: Snapshot, sent: _Sent, item: Item, pending: dict[str, Label]
-) -> Label:
+def read_typed(visit: Visit, body: dict[str, Any]) -> tuple[str, ...]:
+    """A typed key or answer in its stored form, so that a bad one is refused before the label."""
+    typed = _Typed.model_validate(body)
+    if not (item := visit.workspace.items([typed.item]).get(typed.item)):
+        raise RegradeError("That case is no longer in the workspace.")
+    return _answers([typed.text], item)
+
+
+def _rows(visit: Visit, study: Snapshot, sent: _Sent, item: Item) -> list[Label]:
     reviewer = visit.reviewer if visit.signed_in else sent.reviewer.strip() or visit.reviewer
-    after = list(pending.values())[-1:]
+    mine = next((one for one in study.book.labels(sent.subject) if one.reviewer == reviewer), None)
     if sent.undoes:
-        undone = pending.get(sent.undoes) or study.book.by_uuid.get(sent.undoes)
+        undone = study.book.by_uuid.get(sent.undoes)
         if not undone or undone.reviewer != reviewer:
             raise RegradeError("Only your own saved label can be undone.")
-        return label_like(study, undone, uuid=sent.uuid, undoes=undone.uuid, after=after)
-    marked = _answers(sent.marked, item)
-    if has_effect(sent.cause, "rescore") and len(marked) > 1:
-        raise RegradeError(f"{item.id}: a scoring error takes one answer. Mark only one.")
-    return new_label(
+        # A note or a tag given since has put another row, of the same time, in its place.
+        undone = mine if mine and mine.time == undone.time else undone
+        return [label_like(study, undone, uuid=sent.uuid, undoes=undone.uuid)]
+    remarks = sent.model_dump(include={"uuid", "tags", "note", "step"})
+    if sent.annotates:
+        if not mine:
+            raise RegradeError(f"{item.id}: your label has been withdrawn. Give it a cause again.")
+        return annotated(study, mine, **remarks)
+    # An adjudicator who changes their ruling rules again. Their own first label stays as it was.
+    ruling = bool(mine and mine.adjudication)
+    if ruling and not visit.may_adjudicate:
+        raise RegradeError(f"{item.id}: only an adjudicator can change a ruling.")
+    if ruling and has_effect(sent.cause, "undecided"):
+        raise RegradeError(f"{item.id}: a ruling can't be unsure. Withdraw it under Agreement.")
+    label = new_label(
         study,
-        uuid=sent.uuid,
         item=sent.item,
-        **_subject(study, sent),
         reviewer=reviewer,
         cause=sent.cause,
-        after=after,
-        tags=sent.tags,
-        keys=tuple(filter(None, marked)) if has_effect(sent.cause, "defect") else (),
-        shown_keys=_answers(sent.shown_keys, item),
-        answer=marked[0] if marked and has_effect(sent.cause, "rescore") else None,
-        note=sent.note,
+        shown_keys=sent.shown_keys,
         seconds=sent.seconds,
         suggested=sent.suggested,
+        adjudication=ruling,
+        **remarks | _subject(study, sent) | _correction(sent, item),
     )
+    return [label]
 
 
 def _subject(study: Snapshot, sent: _Sent) -> dict[str, Any]:
@@ -107,12 +126,27 @@ def _subject(study: Snapshot, sent: _Sent) -> dict[str, Any]:
     return {"attempt": sent.subject, "run": ticket.board.run.name, "repeat": repeat}
 
 
+def _correction(sent: _Sent, item: Item) -> dict[str, Any]:
+    """The fields by which a label changes a score."""
+    if has_effect(sent.cause, "defect"):
+        kept = sent.marked == sent.shown_keys
+        return {"keys": sent.marked if kept else tuple(filter(None, _answers(sent.marked, item)))}
+    if not has_effect(sent.cause, "rescore"):
+        return {}
+    if len(marked := _answers(sent.marked, item)) > 1 and not item.select_all:
+        raise RegradeError(f"{item.id}: a scoring error takes one answer. Mark only one.")
+    if marked:
+        return {"answer": "|".join(sorted(marked))}
+    return {"outcome": sent.outcome, "credit": sent.credit}
+
+
 def _answers(texts: Sequence[str], item: Item) -> tuple[str, ...]:
     """Typed answers in their stored form. The empty one stands for "no answer"."""
     answers: list[str] = []
     for text in texts:
         if not (parsed := parse_keys(text, item.kind, item.options) if text else ("",)):
-            kind = item.kind.replace("_", "/")
-            raise RegradeError(f"{item.id}: {text!r} is no answer to this {kind} question.")
+            letters = f"a letter from A to {LETTERS[: len(item.options)][-1:]}"
+            form = {"choice": letters, "yes_no": "yes or no"}.get(item.kind, f"a {item.kind}")
+            raise RegradeError(f"{item.id}: {text!r} is no answer to this question. Give {form}.")
         answers += parsed
     return tuple(dict.fromkeys(answers))

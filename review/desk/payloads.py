@@ -1,18 +1,16 @@
-"""A case as the page gets it: what never changes, and its standing, which labels change."""
+"""A case as the page gets it. What labels change is apart, in its standing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from annotations.queue.queue import Queue, Ticket
+from annotations.queue.queue import Ticket
 from annotations.store.lookups import answer_counts
-from annotations.study.board import STATES
 from annotations.study.snapshot import Snapshot
-from annotations.study.verdicts import keys_under, vote
-from core.records import Attempt, Item, Label
+from core.records import Attempt, Item
 
 
 def case_payloads(
-    study: Snapshot, tickets: Sequence[Ticket], hide_arm: bool
+    study: Snapshot, tickets: Sequence[Ticket], hidden_arms: Collection[str]
 ) -> list[dict[str, Any]]:
     if not tickets:
         return []
@@ -22,7 +20,8 @@ def case_payloads(
     generations = {name: run.generation for name, run in study.runs.items()}
     tallies = answer_counts(workspace, list(items), generations)
     return [
-        case_payload(items[t.item], attempts.get(t.subject), hide_arm) | {"tally": tallies[t.item]}
+        case_payload(items[t.item], attempts.get(t.subject), t.board.run.name in hidden_arms)
+        | {"tally": tallies[t.item]}
         for t in tickets
     ]
 
@@ -36,6 +35,7 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
         "subject": attempt.uid if attempt else item.uid,
         "item": item.uid,
         **{name: getattr(item, name) for name in ("id", "question", "kind", "options", "media")},
+        "select_all": item.select_all,
         "tags": item.tags,
         "fields": item.provenance,
         "references": item.keys,
@@ -45,7 +45,7 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
         "findings": (*(attempt.findings if attempt else ()), *item.findings),
     }
     if attempt:
-        shown = ("repeat", "response", "span", "answer", "outcome")
+        shown = ("repeat", "response", "span", "answer", "outcome", "credit")
         case |= {name: getattr(attempt, name) for name in shown}
         case["error"] = next((call.error for call in attempt.calls if call.error), None)
         details = dict(attempt.details)
@@ -55,32 +55,3 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
             fields = item.provenance | details
             case |= {"run": attempt.run, "calls": attempt.calls, "fields": fields}
     return case
-
-
-def standing(study: Snapshot, queue: Queue, place: Ticket | str, reviewer: str) -> dict[str, Any]:
-    """What the review has made of a case, or of an item uid, as far as `reviewer` may know."""
-    book = study.book
-    subject, item = (place, place) if isinstance(place, str) else (place.subject, place.item)
-    labels = book.labels(subject)
-    mine = next((label for label in labels if label.reviewer == reviewer), None)
-    verdict = book.item_verdicts.get(item)
-    blind = isinstance(place, Ticket) and queue.is_blind(place)
-    if blind:
-        own = [vote(label) for label in book.votes(item) if label.reviewer == reviewer]
-        verdict = own[0] if own else None
-    others = [] if blind or not labels else [*labels, *book.model_labels(subject)]
-    result = {
-        "mine": mine and _label_payload(mine),
-        "others": [_label_payload(label) for label in others if label is not mine],
-        "verdict": verdict and verdict.action,
-        "keys": keys_under(verdict, study.amended_keys.get(item)) or (),
-    }
-    if isinstance(place, Ticket) and not blind:
-        result["outcome"] = STATES[place.board.corrected[place.row]]
-    return result
-
-
-def _label_payload(label: Label) -> dict[str, Any]:
-    shown = {"uuid", "reviewer", "cause", "tags", "note", "by_model", "adjudication", "seconds"}
-    marked = label.keys if label.answer is None else (label.answer,)
-    return label.model_dump(include=shown | {"suggested"}) | {"marked": marked}

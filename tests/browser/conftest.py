@@ -10,6 +10,8 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.desk import Desk
+from tests.conftest import HandyStudy, Workspace
 from tests.forked import Forked
 
 expect.set_options(timeout=30_000)
@@ -112,3 +114,18 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture(scope="module")
+def desk(browser, tmp_path_factory):
+    """One app and one page for the module. A script error fails it."""
+    errors = []
+    with Workspace(tmp_path_factory.mktemp("desk") / "workspace") as workspace:
+        server = Server(workspace.folder)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        yield Desk(server, HandyStudy(workspace), page)
+        page.close()
+        server.kill()
+    assert not errors

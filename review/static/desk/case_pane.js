@@ -3,12 +3,15 @@ import { badge, h, keycap } from "../dom.js";
 import { highlighted } from "../evidence/passage.js";
 
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-export const MARK_KEYS = "abcdefgh";
+/** Later letters are other keys, so their options take Shift. */
+const PLAIN_MARKS = 10;
 
 /** The answers that can be picked, in order; none for a number or a text. */
 export function choicesOf(shown) {
-  if (shown.kind === "yes_no") return [{ value: "yes", text: "Yes" }, { value: "no", text: "No" }];
-  return shown.kind === "choice" ? shown.options.map((text, n) => ({ value: LETTERS[n], text })) : [];
+  /** @type {string[]} */
+  const texts = { yes_no: ["Yes", "No"], choice: shown.options }[shown.kind] ?? [];
+  return texts.map((text, n) =>
+    ({ text, letter: LETTERS[n], shifted: n >= PLAIN_MARKS, value: shown.kind === "choice" ? LETTERS[n] : text.toLowerCase() }));
 }
 
 /** The first failed check that names a cause. */
@@ -55,14 +58,14 @@ function answers(shown, standing, marked, actions) {
   const keys = standing.keys?.length ? standing.keys : shown.source_keys;
   const strays = keys.filter((key) => !choices.some(({ value }) => value === key));
   return h(".rg-options", null,
-    choices.map(({ value, text }, n) =>
+    choices.map(({ value, text, letter, shifted }) =>
       h("button.rg-option", {
         "data-value": value,
         "data-tone": keys.includes(value) ? "good" : shown.answer === value ? "bad" : null,
         "aria-pressed": marked.includes(value),
         title: "Mark as the corrected key, or as the answer the model really gave",
         onclick: () => actions.mark(value),
-      }, keycap(LETTERS[n]), h("span.rg-text", null, text), marks(value, shown, standing, marked))),
+      }, keycap(shifted ? `⇧${letter}` : letter), h("span.rg-text", null, text), marks(value, shown, standing, marked))),
     (strays.length > 0 || !choices.length) && h(".rg-option", { "data-tone": "good" },
       h("span.rg-text", null, strays.join("  or  ") || "none"),
       badge(standing.keys?.length ? "corrected key" : "key", "good")),
@@ -95,6 +98,9 @@ export function casePane(shown, standing, { marked, suggest, titles, responseEls
   const notes = [
     shown.outcome === "unsupported" && h(".rg-finding", null, badge("not eligible"), " ", shown.unsupported),
     findings(shown, suggest, actions),
+    standing.ruled_by && h(".rg-finding", null, badge("ruling", "accent"), " ", standing.mine?.adjudication
+      ? "This is your ruling. A note or tag leaves it standing; another cause rules again."
+      : `${standing.ruled_by} has ruled on this question. Other labels don't change its key.`),
     (standing.others ?? []).map((label) => opinion(label, titles)),
   ].flat(2).filter(Boolean);
   return [

@@ -4,7 +4,8 @@ import { WIDTHS } from "./score_strip.js";
 
 const KEYS = [
   ["Enter", "Accept the suggestion"],
-  ["A–H", "Mark an option: with 1 it is the corrected key, with 5 the model's real answer"],
+  ["A–J", "Mark an option, as the corrected key or the model's real answer; later ones with Shift"],
+  ["-", "Drop a question whose key has been corrected"],
   ["K", "Type a corrected key or answer"],
   ["T", "Tags"],
   ["N", "Write a note; Enter or Esc leaves the box"],
@@ -19,18 +20,18 @@ const KEYS = [
 
 const keyRow = (key, text) => h("div", null, h("span", null, keycap(key)), h("span", null, text));
 
-export const keyList = (guidelines) => [
+export const keyList = (causes) => [
   h("h3", null, "Keys"),
   h(".rg-key-list", null,
-    h("section", null, h("h4", null, "Label and move on"), guidelines.map(({ key, title }) => keyRow(key.toUpperCase(), title))),
+    h("section", null, h("h4", null, "Label and move on"), causes.map(({ key, title }) => keyRow(key.toUpperCase(), title))),
     h("section", null, h("h4", null, "Everything else"), KEYS.map((row) => keyRow(...row)))),
 ];
 
-export const guidelineList = (guidelines) => [
+export const guidelineList = (causes) => [
   h("h3", null, "Whose fault is it?"),
-  h(".rg-guidelines", null, guidelines.map(({ key, title, cause, text, effect }) => [
-    h("div", null, keycap(key.toUpperCase()), " ", badge(title, cause)),
-    h("div", null, h(".rg-text", null, text), h("small.rg-muted", null, effect)),
+  h(".rg-guidelines", null, causes.map(({ key, title, name, guideline, consequence }) => [
+    h("div", null, keycap(key.toUpperCase()), " ", badge(title, name)),
+    h("div", null, h(".rg-text", null, guideline), h("small.rg-muted", null, consequence)),
   ])),
 ];
 
@@ -41,9 +42,9 @@ export const tagButtons = (tags, chosen, cause, toggle) =>
     onclick: ({ currentTarget }) => currentTarget.setAttribute("aria-pressed", toggle(tag)),
   }, tag));
 
-export const tagPicker = (guidelines, chosen, toggle) => [
+export const tagPicker = (causes, chosen, toggle) => [
   h("h3", null, "Tags"),
-  h(".rg-guidelines", null, guidelines.filter(({ tags }) => tags.length).map(({ title, cause, tags }) => [
+  h(".rg-guidelines", null, causes.filter(({ tags }) => tags.length).map(({ title, name: cause, tags }) => [
     h("div", null, badge(title, cause)),
     h(".rg-row", null, tagButtons(tags, chosen, cause, toggle)),
   ])),

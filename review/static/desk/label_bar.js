@@ -4,36 +4,48 @@ import { tagButtons } from "./dialogs.js";
 
 const button = (key, text, onclick, extra) => h("button.rg-btn", { onclick, ...extra }, keycap(key), text);
 
-export const causeButtons = (guidelines, chosen, suggested, label) =>
-  guidelines.map(({ cause, key, title, effect }) =>
+export const causeButtons = (causes, chosen, suggested, label) =>
+  causes.map((cause) =>
     h("button.rg-btn.rg-cause", {
-      "data-tone": cause, "data-cause": cause, "data-suggested": cause === suggested,
-      "aria-pressed": cause === chosen, title: effect, onclick: () => label(cause),
-    }, keycap(key.toUpperCase()), title));
+      "data-tone": cause.name, "data-cause": cause.name, "data-suggested": cause.name === suggested,
+      "aria-pressed": cause.name === chosen, title: cause.consequence, onclick: () => label(cause),
+    }, keycap(cause.key.toUpperCase()), cause.title));
 
-export function suggestionLine(finding, titles, accept) {
-  const marked = finding.cause === "scoring_error" ? [finding.answer].filter(Boolean) : finding.keys;
-  const effect = finding.cause === "scoring_error" ? "answer" : "key";
-  const proposal = marked.length ? `, ${effect} ${marked.join(" or ")}` : finding.cause === "question_defect" ? ", drop it" : "";
-  return h("button.rg-suggestion", { "data-tone": finding.cause, onclick: accept, title: finding.message },
-    h("span", null, "Suggested: ", h("strong", null, titles[finding.cause]), proposal), keycap("Enter"));
+/** What a label does to the score, in a few words. */
+export function correction({ marked, outcome, credit }, { effect } = {}) {
+  const values = marked.filter(Boolean).join(" or ");
+  if (effect === "defect") return values ? `key ${values}` : "question dropped";
+  if (effect !== "rescore") return "";
+  if (marked.length) return values ? `answer ${values}` : "no answer given";
+  return credit != null ? `credit ${Math.round(100 * credit)}%` : outcome ? `really ${outcome}` : "no answer marked";
+}
+
+export function suggestionLine(finding, cause, accept) {
+  const proposal = correction({ marked: cause.effect === "rescore" ? [finding.answer] : finding.keys }, cause);
+  return h("button.rg-suggestion", { "data-tone": cause.name, onclick: accept, title: finding.message },
+    h("span", null, "Suggested: ", h("strong", null, cause.title), proposal && `, ${proposal}`), keycap("Enter"));
+}
+
+/** What the two correcting causes would do with the marks, or with a key that is already corrected. */
+export function markHint(labelling, marked, drop) {
+  const [defect, rescore] = ["defect", "rescore"].map((effect) => keycap(labelling.causeWith(effect).key));
+  return marked
+    ? h("p.rg-hint", null, defect, "saves your mark as the corrected key,", rescore, "as the model's real answer")
+    : h("p.rg-hint", null, defect, "keeps the corrected key.", keycap("-"), h("button.rg-link", { onclick: drop }, "Drop the question"));
 }
 
 /** The latest label, with its cause's tags one click away. */
-export function lastLabel({ label, id }, guidelines, saved, toggleTag) {
-  const { title, tags } = guidelines.find(({ cause }) => cause === label.cause);
-  const marked = label.marked.filter(Boolean).join(", ");
-  const effect = { question_defect: marked ? `key ${marked}` : "dropped", scoring_error: marked ? `answer ${marked}` : "no answer marked" };
+export function lastLabel({ label, id }, cause, saved, toggleTag) {
   return [
-    h("span.rg-case-id", { title: id }, id), badge(title, label.cause),
-    h("span.rg-muted", null, effect[label.cause]),
+    h("span.rg-case-id", { title: id }, id), badge(cause?.title ?? label.cause, label.cause),
+    h("span.rg-muted", null, correction(label, cause)),
     !saved && badge("not saved yet", "warn"),
-    tagButtons(tags, label.tags, label.cause, toggleTag),
+    tagButtons(cause?.tags ?? [], label.tags, label.cause, toggleTag),
   ];
 }
 
 export const toolButtons = (session, actions) => [
-  button("Z", "Undo", actions.undo, { disabled: !session.last }),
+  button("Z", "Undo", actions.undo, { disabled: !session.labelling.last }),
   button("←", "Back", actions.back, { disabled: session.position === 0 }),
   button("→", session.standing.mine || session.position + 1 < session.trail.length ? "Next" : "Skip", actions.forward, { disabled: !session.case }),
   button("I", "Guidelines", actions.guidelines),

@@ -74,9 +74,10 @@ export function queuePicker({ runs }, { run, mode }, choose) {
 
 export const showFigures = (element, scores, choice) => show(element, scores && figures(scores, choice));
 
-export function saveStatus({ outbox, trouble }) {
+export function saveStatus({ outbox, trouble }, drafting) {
   const waiting = outbox.labels.length;
   const labels = `${waiting} ${waiting === 1 ? "label" : "labels"}`;
   if (trouble) return { state: "away", tone: "bad", text: waiting ? `${labels} not saved yet` : "Not connected" };
-  return waiting ? { state: "saving", tone: "warn", text: `Saving ${labels}` } : { state: "saved", tone: "good", text: "All saved" };
+  if (waiting) return { state: "saving", tone: "warn", text: `Saving ${labels}` };
+  return { state: "saved", tone: "good", text: drafting ? "Draft kept here" : "All saved" };
 }

@@ -1,15 +1,17 @@
 /** Lays the review screen out, and redraws each part when what it shows has changed. */
 import { badge, h, keycap, show } from "../dom.js";
 import { casePane, suggestionOf } from "./case_pane.js";
+import { isEmpty } from "./drafts.js";
 import { EvidencePane, warm } from "./evidence_pane.js";
-import { causeButtons, lastLabel, suggestionLine, toolButtons } from "./label_bar.js";
+import { causeButtons, lastLabel, markHint, suggestionLine, toolButtons } from "./label_bar.js";
+import { overturnBar } from "./overturn.js";
 import { queueCaution, queuePicker, saveStatus, showFigures } from "./score_strip.js";
 
-function vacancy({ server, trouble, outbox, fresh, choice }, actions) {
+function vacancy({ server, trouble, outbox, fresh, choice, subject }, actions) {
   const say = (title, text, ...more) => h(".rg-empty", null, h("h3", null, title), h("p", null, text), more);
   if (trouble && server) return say("Waiting for the server", "Your labels are kept in this browser, and will be saved when it is back.");
   if (trouble) return say("Regrade can't start the review", trouble);
-  if (fresh || outbox.labels.length) return say("Loading…", "");
+  if (fresh || subject || outbox.labels.length) return say("Loading…", "");
   if (!server.run) return say("No runs yet", "Import results or start a run, and its cases appear here.", h("code", null, "regrade import results.jsonl"));
   if (server.waiting) return say("The rest is with your colleagues", "Any case that they let go of comes back here.");
   const more = choice.mode !== "sample" && h("button.rg-btn", { onclick: () => actions.choose({ mode: "sample" }) }, "Go on with the sample");
@@ -17,10 +19,15 @@ function vacancy({ server, trouble, outbox, fresh, choice }, actions) {
     h(".rg-row", { style: "justify-content:center" }, more, h("button.rg-btn.rg-primary", { "data-open-tab": "metrics" }, "See the metrics")));
 }
 
-function banner({ server, choice, message, trouble }, actions) {
+function banner({ server, choice, message, trouble, elsewhere }, actions) {
   if (trouble || message) {
     return h("p.rg-notice", { "data-tone": trouble ? "bad" : "warn", role: "alert" }, trouble ?? message,
       !trouble && h("button.rg-link", { onclick: actions.dismiss }, "Dismiss"));
+  }
+  if (elsewhere) {
+    return h("p.rg-notice", { "data-tone": "info" },
+      h("span", null, "This case and these scores are of ", h("strong", null, elsewhere), ". Your queue waits where you left it."),
+      h("button.rg-link", { onclick: actions.resume }, `Back to ${choice.run}`));
   }
   const caution = server.warning ?? queueCaution(choice, server.runs);
   if (caution) return h("p.rg-notice", { "data-tone": "warn" }, caution);
@@ -29,17 +36,33 @@ function banner({ server, choice, message, trouble }, actions) {
     h("button.rg-link", { "data-open-tab": "importing", title: "Or run: regrade import results.jsonl" }, "Bring your own results"));
 }
 
+/** The case stays as it was when others act on it, and this says so. */
+function company({ news, taken, standing }, actions) {
+  if (standing.mine || !(news || taken)) return null;
+  return h("p.rg-notice", { "data-tone": "info", role: "status" },
+    h("span", null, news ? `Somebody else has ${news.case ? "changed" : "labelled"} this question since you opened it.` : "A colleague has this case too.",
+      " You can still finish: yours counts as a second opinion."),
+    news && h("button.rg-link", { onclick: actions.refresh }, "Show"));
+}
+
 export class Screen {
   constructor(root, session, actions, preferences) {
-    Object.assign(this, { root, session, actions, preferences, drawn: new Map() });
-    this.evidence = new EvidencePane(() => session.open(session.subject));
-    const names = ["picker", "figures", "person", "banner", "case", "suggestion", "causes", "extras", "last", "tools"];
+    this.root = root;
+    this.preferences = preferences;
+    Object.assign(this, { session, actions, drawn: new Map() });
+    this.evidence = new EvidencePane(actions.refresh);
+    const names = ["picker", "figures", "person", "banner", "case", "company", "suggestion", "causes", "extras", "last", "tools"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, h(`.rg-${name}`)])));
-    const box = (label, save) => h("input.rg-input", { "aria-label": label, maxlength: 20000, onchange: ({ target }) => save(target.value) });
-    this.note = Object.assign(box("Note", actions.note), { placeholder: "Note" });
-    this.typedKey = Object.assign(box("Corrected key", actions.typeKey), { placeholder: "Corrected key" });
+    // Each keystroke goes to the draft of the case on screen, so no text is left to land on another.
+    const box = (label, field, done) => h("input.rg-input", {
+      "aria-label": label, placeholder: label, maxlength: 20000, autocomplete: "off",
+      oninput: ({ target }) => session.labelling.jot({ [field]: target.value }),
+      onchange: () => session.case && done(),
+    });
+    this.note = box("Note", "note", () => session.labelling.remark({}));
+    this.typedKey = box("Corrected key", "typed", actions.typeKey);
     this.stage = h(".rg-stage");
-    this.side = h("section.rg-side", null, parts.case, parts.suggestion,
+    this.side = h("section.rg-side", null, parts.case, parts.company, parts.suggestion,
       h(".rg-draft", null, h("label", null, keycap("K"), this.typedKey), h("label", null, keycap("N"), this.note), parts.extras));
     this.dialog = h("dialog.rg-dialog", { onclick: ({ target }) => target === this.dialog && this.dialog.close() });
     show(root, h(".rg-strip", null, parts.picker, parts.figures, parts.person), parts.banner, this.stage,
@@ -48,7 +71,8 @@ export class Screen {
 
   get suggestion() {
     const { case: shown, standing } = this.session;
-    return this.preferences.suggest && !standing.mine && !standing.keys?.length ? suggestionOf(shown) : undefined;
+    const finding = this.preferences.suggest && !standing.mine && !standing.keys?.length && suggestionOf(shown);
+    return finding && this.session.labelling.cause(finding.cause) ? finding : undefined;
   }
 
   openDialog(content) {
@@ -70,22 +94,25 @@ export class Screen {
     const { server, choice, case: shown } = session;
     if (shown && shown !== this.shown) this.enter(shown);
     if (shown) this.drawCase(shown);
-    else if (!session.wanted || !this.shown) this.vacate();
+    else this.vacate();
     if (!server) return;
-    const status = saveStatus(session);
+    const status = saveStatus(session, shown && !isEmpty(session.drafts.get(shown.subject)));
     const chosen = session.standing.mine?.cause;
-    const { last } = session;
+    const { last } = session.labelling;
+    const scores = session.elsewhere ? session.visited[session.elsewhere] : server.scores;
     const saved = last && !(session.trouble && session.outbox.has("uuid", last.label.uuid));
     this.part("picker", [server.runs, choice.run, choice.mode], () => queuePicker(server, choice, actions.choose));
-    this.part("figures", [server.scores, choice], (element) => showFigures(element, server.scores, choice));
+    this.part("figures", [scores, choice], (element) => showFigures(element, scores, choice));
     this.part("person", [server.reviewer, server.colleagues, status], () => [
       h("button.rg-btn", { onclick: actions.settings, title: "Your name and settings" }, h("span", null, server.reviewer), "⚙"),
       h("span.rg-status", { "data-save-state": status.state, "data-tone": status.tone, title: server.colleagues.join(", "), role: "status" },
         status.text, server.colleagues.length > 0 && ` · ${server.colleagues.length + 1} here`)]);
-    this.part("banner", [server.demo, server.warning, server.runs, choice, session.message, session.trouble], () => banner(session, actions));
-    this.part("causes", [chosen, this.suggestion?.cause], () => causeButtons(server.guidelines, chosen, this.suggestion?.cause, actions.label));
+    this.part("banner", [server.demo, server.warning, server.runs, choice, session.message, session.trouble, session.elsewhere], () => banner(session, actions));
+    this.part("causes", [server.causes, chosen, this.suggestion?.cause, session.asking], () => session.asking
+      ? overturnBar(shown, actions.rescore, actions.cancel)
+      : causeButtons(server.causes, chosen, this.suggestion?.cause, actions.label));
     this.parts.causes.inert = !shown;
-    this.part("last", [last?.label.uuid, saved], () => last && lastLabel(last, server.guidelines, saved, (tag) => actions.toggleTag(tag, last.label.subject)));
+    this.part("last", [last?.label, saved, server.causes], () => last && lastLabel(last, session.labelling.cause(last.label.cause), saved, (tag) => actions.toggleTag(tag, last.label.subject)));
     this.part("tools", [Boolean(last), session.position === 0, session.position + 1 < session.trail.length, chosen, Boolean(shown)], () => toolButtons(session, actions));
     clearTimeout(this.warming);
     this.warming = setTimeout(() => warm(session.hand.filter((s) => !session.isDone(s)).map((s) => session.cases.get(s)).filter(Boolean)), 20);
@@ -93,6 +120,7 @@ export class Screen {
 
   enter(shown) {
     if (!this.shown) show(this.stage, this.evidence.element, this.side);
+    if (shown.subject !== this.shown?.subject) for (const box of [this.note, this.typedKey]) box.value = "";
     this.shown = shown;
     this.drawn.delete("case");
     this.drawn.delete("vacancy");
@@ -113,8 +141,9 @@ export class Screen {
 
   drawCase(shown) {
     const { session, actions, suggestion } = this;
-    const { standing, draft } = session;
-    const titles = Object.fromEntries(session.server.guidelines.map(({ cause, title }) => [cause, title]));
+    const { standing, labelling } = session;
+    const draft = labelling.draft();
+    const titles = Object.fromEntries(labelling.causes.map(({ name, title }) => [name, title]));
     const { suggest } = this.preferences;
     const view = { marked: draft.marked, suggest, titles, responseElsewhere: this.evidence.entries[0]?.leads };
     this.part("case", [standing, draft.marked, suggest], (element) => {
@@ -123,14 +152,15 @@ export class Screen {
       if (mark && shown.response.length > 200) mark.parentElement.scrollTop = mark.offsetTop - 40;
       return element;
     });
-    const hint = draft.marked.length > 0 && !standing.mine;
-    this.part("suggestion", [suggestion, hint], () => hint
-      ? h("p.rg-hint", null, keycap("1"), "saves your mark as the corrected key,", keycap("5"), "as the model's real answer")
-      : suggestion && suggestionLine(suggestion, titles, actions.accept));
+    this.part("company", [session.news, session.taken, standing.mine], () => company(session, actions));
+    const [marked, rekeyed] = [draft.marked.length > 0 && !standing.mine, labelling.keysInForce.length > 0];
+    this.part("suggestion", [suggestion, marked, rekeyed], () => marked || rekeyed
+      ? markHint(labelling, marked, actions.drop)
+      : suggestion && suggestionLine(suggestion, labelling.cause(suggestion.cause), actions.accept));
     this.part("extras", [draft.tags, suggest], () => [
       h("button.rg-btn", { onclick: actions.tags, title: draft.tags.join(", ") }, keycap("T"), "Tags", draft.tags.length > 0 && badge(String(draft.tags.length), "accent")),
-      h("button.rg-btn", { onclick: actions.toggleSuggestions, title: "Show or hide suggestions" }, keycap("S"), suggest ? "Hints on" : "Hints off")]);
-    for (const [box, value] of [[this.note, draft.note], [this.typedKey, draft.marked.join(" | ")]]) {
+      h("button.rg-btn", { onclick: () => actions.toggle("suggest"), title: "Show or hide suggestions" }, keycap("S"), suggest ? "Hints on" : "Hints off")]);
+    for (const [box, value] of [[this.note, draft.note], [this.typedKey, draft.typed || draft.marked.join(" | ")]]) {
       if (document.activeElement !== box) box.value = value;
     }
   }

@@ -1,5 +1,7 @@
 /** One page's review: the cases in hand, where the reviewer is, and the polls that keep both true. */
 import { Refusal, call } from "../api.js";
+import { Drafts, isEmpty } from "./drafts.js";
+import { Labelling } from "./labelling.js";
 import { Outbox, randomId } from "./outbox.js";
 
 const POLL_MS = 2000;
@@ -7,86 +9,65 @@ const RETRY_MS = 700;
 const IDLE_MS = 5 * 60 * 1000;
 const TRAIL = 200;
 
-const blankDraft = () => ({ tags: [], marked: [], note: "" });
-
 export class Session {
+  cases = new Map();
+  standings = new Map();
+  labelling = new Labelling(this);
+  drafts = new Drafts("");
+  shownAt = 0;
+
   /** `changed` is called whenever the screen should be drawn again. */
   constructor(choice, changed) {
-    Object.assign(this, { choice, changed, page: randomId(), outbox: new Outbox() });
-    this.server = null;
+    this.choice = choice;
+    this.changed = changed;
+    this.page = randomId();
+    this.outbox = new Outbox();
+    this.server = undefined;
     this.trouble = null;
     this.message = null;
     this.touched = Date.now();
+    this.reset();
+  }
+
+  reset() {
+    this.epoch = (this.epoch ?? 0) + 1;
+    this.fresh = true;
+    this.cases.clear();
+    this.standings.clear();
+    this.stale = new Set();
+    this.visited = {};
+    this.labelling = new Labelling(this);
+    this.hand = [];
+    this.trail = [];
+    this.skipped = new Set();
+    this.position = 0;
+    this.news = null;
+    this.asking = false;
   }
 
   /** Open another queue, or the same one under another name. */
   choose(choice) {
     this.choice = { ...this.choice, ...choice };
-    this.epoch = (this.epoch ?? 0) + 1;
-    this.fresh = true;
-    this.cases = new Map();
-    this.standings = new Map();
-    this.drafts = new Map();
-    this.hand = [];
-    this.trail = [];
-    this.skipped = new Set();
-    this.undoable = [];
-    this.wanted = null;
-    this.moveTo(0);
+    this.reset();
+    this.changed();
     this.poll();
   }
 
   get subject() { return this.trail[this.position]; }
   get case() { return this.cases.get(this.subject); }
   get standing() { return this.standings.get(this.subject) ?? {}; }
-  get last() { return this.undoable.at(-1); }
 
-  /** The tags, marks and note for the case on screen. */
-  get draft() {
-    const { mine } = this.standing;
-    if (!this.drafts.has(this.subject)) this.drafts.set(this.subject, blankDraft());
-    return mine ? { tags: mine.tags, marked: mine.marked, note: mine.note } : this.drafts.get(this.subject);
-  }
-
-  /** Change the draft. If the case has a label already, that is saved again with the change. */
-  edit(change, subject = this.subject) {
-    const mine = this.standings.get(subject)?.mine;
-    if (mine) this.record(subject, { ...mine, ...change });
-    else this.drafts.set(subject, { ...this.draft, ...change });
-    this.changed();
-  }
-
-  label(cause, suggested, change = {}) {
-    if (!this.case) return;
-    const seconds = this.standing.mine?.seconds ?? (performance.now() - this.shownAt) / 1000;
-    const draft = { ...this.draft, ...change };
-    if (cause !== "question_defect" && cause !== "scoring_error") draft.marked = [];
-    if (cause === "scoring_error" && draft.marked.length > 1) {
-      return this.say("A scoring error takes one answer. Mark only the one the model gave.");
-    }
-    this.record(this.subject, { ...draft, cause, suggested, seconds });
-    this.message = null;
-    this.advance();
-  }
-
-  undo() {
-    const step = this.undoable.pop();
-    if (!step) return;
-    const { subject, item, uuid, cause } = step.label;
-    this.send({ subject, item, cause, undoes: uuid });
-    for (const [other, standing] of step.before) this.standings.set(other, standing);
-    this.drafts.delete(subject);
-    this.hand = [this.subject, ...this.hand].filter((s) => s && s !== subject && !this.isDone(s));
-    this.trail = [...this.trail.filter((s) => s !== subject && this.standings.get(s)?.mine), subject];
-    this.moveTo(this.trail.length - 1);
-  }
+  /** The run of the case on screen, if that is from outside the queue. */
+  get elsewhere() { return Object.hasOwn(this.visited, this.case?.run) ? this.case.run : null; }
 
   back() {
     if (this.position > 0) this.moveTo(this.position - 1);
+    this.pollSoon(0);
   }
 
   forward() {
-    if (!this.case) return;
+    if (!this.subject) return;
+    this.pollSoon(0);
     if (this.position + 1 < this.trail.length) return this.moveTo(this.position + 1);
     if (!this.isDone(this.subject)) this.skipped.add(this.subject);
     this.advance();
@@ -94,9 +75,22 @@ export class Session {
 
   /** Show a case, in or out of the queue, as soon as the server has sent it. */
   open(subject) {
-    this.wanted = subject;
+    if (subject === this.subject) return this.refresh();
     this.cases.delete(subject);
+    this.bringUp(subject);
     this.poll();
+  }
+
+  /** Show the case on screen as it now stands. */
+  refresh() {
+    this.refreshing = true;
+    this.poll();
+  }
+
+  /** Start or stop asking what a scoring error should change. */
+  ask(asking) {
+    this.asking = asking;
+    this.changed();
   }
 
   say(message) {
@@ -116,14 +110,28 @@ export class Session {
   }
 
   moveTo(position) {
+    if (this.news?.case) this.cases.set(this.news.case.subject, this.news.case);
     this.position = position;
+    if (this.stale.has(this.subject)) this.cases.delete(this.subject);
     this.shownAt = performance.now();
+    this.news = null;
+    this.asking = this.taken = false;
     this.changed();
+  }
+
+  /** Show a case now. The unfinished ones from here on, the one on screen first, come after it. */
+  bringUp(subject) {
+    const others = (subjects) => subjects.filter((s) => s !== subject);
+    const later = others(this.trail.slice(this.position));
+    const behind = [...others(this.trail.slice(0, this.position)), ...later.filter((s) => this.isDone(s))];
+    this.trail = [...behind, subject, ...later.filter((s) => !this.isDone(s))];
+    this.moveTo(behind.length);
   }
 
   /** Go to the next case that wants a label: one seen further on, else one from the hand. */
   advance() {
-    const ahead = this.trail.findIndex((s, n) => n > this.position && !this.isDone(s) && !this.skipped.has(s));
+    const wanted = (s) => this.hand.includes(s) || !isEmpty(this.drafts.get(s));
+    const ahead = this.trail.findIndex((s, n) => n > this.position && wanted(s) && !this.isDone(s) && !this.skipped.has(s));
     if (ahead >= 0) return this.moveTo(ahead);
     const open = this.hand.filter((s) => s !== this.subject && this.cases.has(s) && !this.isDone(s));
     const next = open.find((s) => !this.skipped.has(s)) ?? open[0];
@@ -137,28 +145,9 @@ export class Session {
     this.moveTo(this.trail.length - 1);
   }
 
-  record(subject, { cause, tags, marked, note, suggested, seconds }) {
-    const { item, id } = this.cases.get(subject);
-    const { mine, keys: inForce } = this.standings.get(subject);
-    // Relabelling one's own defect withdraws it, and its corrected key with it.
-    const withdrawn = mine?.cause === "question_defect";
-    const shown_keys = withdrawn ? [] : inForce;
-    const label = this.send({ subject, item, cause, tags, marked, note, suggested, seconds, shown_keys });
-    const siblings = [...this.standings].filter(([other]) => this.cases.get(other)?.item === item);
-    this.undoable = [...this.undoable.slice(-TRAIL), { label, id, before: siblings }];
-    // A defect holds for the same question in other arms at once, before the server confirms it.
-    const keys = marked.filter(Boolean);
-    const effect = cause === "question_defect" ? { keys, verdict: keys.length ? "rekey" : "drop" }
-      : withdrawn ? { keys: [], verdict: null } : {};
-    for (const [other, standing] of siblings) {
-      const own = other === subject ? { mine: label, reopened: false } : {};
-      this.standings.set(other, { ...standing, outcome: null, ...effect, ...own });
-    }
-    this.skipped.delete(subject);
-  }
-
   send(fields) {
     const label = this.outbox.add({ ...fields, reviewer: this.server.reviewer });
+    this.skipped.delete(label.subject);
     this.touched = Date.now();
     this.pollSoon(0);
     return label;
@@ -172,7 +161,7 @@ export class Session {
   async poll() {
     if (this.polling) return void (this.again = true);
     this.polling = true;
-    const epoch = this.epoch;
+    const { epoch, refreshing } = this;
     const request = this.request();
     try {
       const reply = await call("poll", request).catch((error) => {
@@ -180,8 +169,9 @@ export class Session {
       });
       if (!reply) return;
       this.trouble = null;
+      if (refreshing) this.refreshing = false;
       this.settle(reply.receipt);
-      if (epoch === this.epoch) this.take(reply, request);
+      if (epoch === this.epoch) this.take(reply, request, refreshing);
     } finally {
       this.polling = false;
       this.pollSoon(this.trouble ? RETRY_MS : this.again ? 0 : this.server?.waiting ? RETRY_MS : POLL_MS);
@@ -194,12 +184,13 @@ export class Session {
     const { run, mode, filter, reviewer, half_width } = this.choice;
     // Who is signed in is known after the first reply; another person's labels wait for them.
     const sendable = (label) => this.server && (!this.server.signed_in || label.reviewer === this.server.reviewer);
-    const holding = [...new Set([this.subject, ...this.hand])].filter((s) => s && !this.isDone(s));
+    const holding = [...new Set([...this.trail.slice(this.position), ...this.hand])].filter((s) => s && !this.isDone(s));
     return {
       page: this.page, run, mode, filter, reviewer, half_width, holding,
       labels: this.outbox.labels.filter(sendable),
-      current: this.wanted ?? this.subject ?? null,
-      known: [...this.cases.keys()],
+      current: this.subject ?? null,
+      known: [...this.cases.keys()].filter((s) => !this.stale.has(s)),
+      edition: this.server?.edition,
       skipped: [...this.skipped],
       idle: document.hidden || Date.now() - this.touched > IDLE_MS,
       fresh: this.fresh,
@@ -208,24 +199,19 @@ export class Session {
 
   settle({ saved, refused, foreign }) {
     for (const [uuid, reason] of Object.entries(refused)) {
-      const step = this.undoable.find(({ label }) => label.uuid === uuid);
       this.message = `Not saved. ${reason}`;
-      if (!step) continue;
-      const { subject, tags, note } = step.label;
-      this.undoable = this.undoable.filter((other) => other !== step);
-      for (const [other, standing] of step.before) this.standings.set(other, standing);
-      this.drafts.set(subject, { tags, note, marked: [] });
+      this.labelling.refused(uuid);
     }
     this.outbox.settle([...saved, ...Object.keys(refused)]);
     this.outbox.setAside(foreign);
   }
 
-  take(reply, request) {
-    if (!this.fresh && (reply.demo !== this.server.demo || reply.run !== this.server.run)) {
+  take(reply, request, refreshing) {
+    if (!this.fresh && ["demo", "run", "reviewer"].some((name) => reply[name] !== this.server[name])) {
       return this.choose({ run: reply.run });
     }
     const first = !this.server;
-    this.server = { ...reply, guidelines: reply.guidelines ?? this.server.guidelines };
+    this.server = reply;
     if (reply.signed_in) {
       this.outbox.setAside(this.outbox.labels.filter((l) => l.reviewer !== reply.reviewer).map((l) => l.uuid));
     }
@@ -233,48 +219,51 @@ export class Session {
     if (first && this.outbox.labels.length) return void (this.again = true);
     if (request.run && request.run !== reply.run) this.message = `There is no run named “${request.run}”.`;
     this.choice.run = reply.run;
-    for (const entry of reply.cases) this.cases.set(entry.subject, entry);
+    this.visited = { ...this.visited, ...reply.visited };
+    for (const subject of reply.stale) this.stale.add(subject);
+    const sent = new Map(reply.cases.map((entry) => [entry.subject, entry]));
     for (const [subject, standing] of Object.entries(reply.standings)) {
-      if (this.outbox.has("item", this.cases.get(subject)?.item) && this.standings.has(subject)) continue;
       const reopened = Boolean(standing.mine) && reply.hand.includes(subject);
-      this.standings.set(subject, { ...standing, reopened });
+      this.receive(subject, { ...standing, reopened }, sent.get(subject), refreshing);
     }
     this.hand = reply.hand;
-    if (this.fresh) this.resume(reply.recent);
-    if (this.wanted && this.wanted === request.current) this.arrive();
-    else if (reply.lost && request.current === this.subject && !this.standing.mine) this.yield();
-    else if (!this.subject && this.hand.some((s) => !this.isDone(s))) this.advance();
-    const kept = new Set([...this.trail, ...this.hand, ...this.undoable.map((step) => step.label.subject)]);
+    if (this.fresh) this.resume(reply);
+    this.taken = reply.taken && request.current === this.subject;
+    if (this.subject && request.current === this.subject && !this.case && !reply.standings[this.subject]) {
+      this.message = "That case is no longer in the workspace.";
+      this.trail.splice(this.position--, 1);
+      this.advance();
+    } else if (!this.subject && this.hand.some((s) => !this.isDone(s))) this.advance();
+    const kept = new Set([...this.trail, ...this.hand, ...this.labelling.steps.map((step) => step.label.subject)]);
     for (const subject of this.cases.keys()) {
       if (!kept.has(subject)) this.cases.delete(subject), this.standings.delete(subject);
     }
   }
 
+  /** Take in a case. What others have done to the one being judged is held back, as `news`. */
+  receive(subject, standing, content, refreshing) {
+    const [known, before] = [this.cases.get(subject), this.standings.get(subject)];
+    if (content) this.stale.delete(subject);
+    let changed = content && JSON.stringify(content) !== JSON.stringify(known) ? content : undefined;
+    if (subject === this.subject) {
+      changed ??= content ? undefined : this.news?.case;
+      const judging = known && !before.mine && !standing.mine && !refreshing;
+      this.news = judging && (changed || (before.theirs ?? standing.theirs) !== standing.theirs) ? { case: changed } : null;
+      if (this.news) return;
+      if (!known) this.shownAt = performance.now();
+    }
+    if (changed) this.cases.set(subject, changed);
+    if (!this.cases.has(subject)) return void (this.again = true);
+    if (!before || !this.outbox.has("item", this.cases.get(subject).item)) this.standings.set(subject, standing);
+  }
+
   /** Put the reviewer's latest labels behind them, so that back and undo work after a reload. */
-  resume(recent) {
+  resume({ recent, reviewer }) {
+    const { subject } = this;
     this.fresh = false;
-    this.trail = recent;
-    this.undoable = recent.map((subject) => {
-      const { item, id } = this.cases.get(subject);
-      const standing = this.standings.get(subject);
-      return { id, label: { ...standing.mine, subject, item }, before: [[subject, { others: [], keys: [] }]] };
-    });
-    this.moveTo(recent.length);
-  }
-
-  arrive() {
-    const subject = this.wanted;
-    this.wanted = null;
-    if (this.subject && this.subject !== subject && !this.standing.mine) this.trail.splice(this.position, 1);
-    if (this.cases.has(subject)) return this.append(subject);
-    this.message = "That case is no longer in the workspace.";
-    this.advance();
-  }
-
-  /** The lease lapsed, and the case on screen has gone to someone else. */
-  yield() {
-    this.message = `${this.case.id} was settled or taken by someone else.`;
-    this.trail.splice(this.position--, 1);
-    this.advance();
+    this.drafts = new Drafts(reviewer);
+    this.labelling.resume(recent);
+    this.trail = subject && !recent.includes(subject) ? [...recent, subject] : [...recent];
+    this.moveTo(subject ? this.trail.indexOf(subject) : recent.length);
   }
 }

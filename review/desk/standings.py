@@ -1,0 +1,51 @@
+"""What the review has made of a case so far, as far as one reviewer may know."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotations.queue.queue import Ticket
+from annotations.study.board import STATES
+from annotations.study.snapshot import Snapshot
+from annotations.team.blindness import seen_by
+from core.records import Label, fingerprint
+
+_SHOWN = {"uuid", "reviewer", "cause", "tags", "note", "step", "outcome", "credit", "seconds"}
+
+
+def standings(
+    study: Snapshot, places: Mapping[str, Ticket | None], reviewer: str
+) -> dict[str, dict[str, Any]]:
+    """By subject. One without a ticket is an item that has no attempt."""
+    items = {subject: ticket.item if ticket else subject for subject, ticket in places.items()}
+    seen = seen_by(study, reviewer, set(items.values()))
+    found = {subject: _standing(seen, subject, item, reviewer) for subject, item in items.items()}
+    for subject, ticket in places.items():
+        if ticket:
+            board = seen.board(ticket.board.run.name)
+            found[subject]["outcome"] = STATES[board.corrected[ticket.row]]
+    return found
+
+
+def _standing(study: Snapshot, subject: str, item: str, reviewer: str) -> dict[str, Any]:
+    book = study.book
+    labels, on_item = book.labels(subject), book.on_item(item)
+    mine = next((label for label in labels if label.reviewer == reviewer), None)
+    others = [*labels, *book.model_labels(subject)] if labels else []
+    verdict = book.item_verdicts.get(item)
+    theirs = [label.uuid for label in on_item if label.reviewer != reviewer]
+    rulings = [label for label in book.votes(item) if label.adjudication]
+    return {
+        "mine": mine and _label_payload(mine),
+        "others": [_label_payload(label) for label in others if label is not mine],
+        "verdict": verdict and verdict.action,
+        "ruled_by": rulings[-1].reviewer if rulings else None,
+        "keys": study.keys_in_force(item) or (),
+        # Lets the page tell what colleagues have changed from what its own reviewer has.
+        "theirs": fingerprint(*theirs) if theirs else "",
+    }
+
+
+def _label_payload(label: Label) -> dict[str, Any]:
+    marked = label.keys if label.answer is None else (label.answer,)
+    shown = label.model_dump(include=_SHOWN | {"suggested", "by_model", "adjudication"})
+    return shown | {"marked": marked}

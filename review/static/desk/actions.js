@@ -1,0 +1,111 @@
+/** Everything that a key or a click can do on the review screen. */
+/** @import { Detail } from "./labelling.js" */
+/** @import { Screen } from "./screen.js" */
+/** @import { Session } from "./session.js" */
+/** @import { Cause, Choice } from "./types" */
+import { call } from "../api.js";
+import { remember } from "./address.js";
+import { guidelineList, keyList, settings, tagPicker } from "./dialogs.js";
+
+/** @type {(list: string[], value: string) => string[]} */
+const toggled = (list, value) => (list.includes(value) ? list.filter((v) => v !== value) : [...list, value]);
+
+/**
+ * @param {Session} session
+ * @param {() => Screen} screen
+ */
+function judging(session, screen) {
+  /** @type {(cause: Cause, detail?: Detail) => unknown} */
+  const give = (cause, detail) => session.labelling.give(cause, screen().suggestion?.cause, detail);
+  const draft = () => session.labelling.draft();
+  const rescore = (/** @type {Detail} */ detail) => give(session.labelling.causeWith("rescore"), detail);
+  return {
+    rescore,
+    label(/** @type {Cause} */ cause) {
+      const reread = cause.effect === "rescore" && screen().suggestion?.answer;
+      give(cause, reread && !draft().marked.length && !draft().typed ? { marked: [reread] } : {});
+    },
+    drop: () => give(session.labelling.causeWith("defect"), { drop: true }),
+    accept() {
+      const { suggestion } = screen();
+      const cause = session.labelling.cause(suggestion?.cause);
+      if (!cause) return;
+      const tags = [...new Set([...draft().tags, ...suggestion.tags])];
+      const proposed = cause.effect === "rescore" ? [suggestion.answer ?? ""] : suggestion.keys;
+      give(cause, draft().marked.length || draft().typed ? { tags } : { tags, marked: proposed });
+    },
+    mark(/** @type {string} */ value) {
+      const one = !session.case.select_all;
+      if (session.asking && one) return rescore({ marked: [value] });
+      const single = one && session.labelling.cause(session.standing.mine?.cause)?.effect === "rescore";
+      session.ask(false);
+      session.labelling.mark(toggled(draft().marked, value).filter((v) => !single || v === value));
+    },
+    async typeKey() {
+      if (!draft().typed.trim()) return session.labelling.mark([]);
+      if ((await session.labelling.check()) && session.asking) rescore({});
+    },
+    markStep: (/** @type {number} */ step) =>
+      session.labelling.remark({ step: step === draft().step ? null : step }),
+    toggleTag(/** @type {string} */ tag, subject = session.subject) {
+      const tags = toggled(session.labelling.draft(subject).tags, tag);
+      session.labelling.remark({ tags }, subject);
+      return tags.includes(tag);
+    },
+    undo: () => session.labelling.undo(),
+  };
+}
+
+/**
+ * @param {Session} session
+ * @param {() => Screen} screen
+ * @param {(change: object) => void} savePreferences
+ * @param {object} options
+ */
+export function actionsFor(session, screen, savePreferences, options) {
+  /** @param {(causes: Cause[]) => unknown} content */
+  const dialog = (content) => () => session.server && screen().openDialog(content(session.server.causes));
+  const judgements = judging(session, screen);
+  const choices = {
+    choose(/** @type {Partial<Choice>} */ choice) {
+      session.say(null);
+      session.choose(choice);
+      remember(session.choice);
+    },
+    rename(/** @type {string} */ reviewer) {
+      savePreferences({ reviewer });
+      choices.choose({ reviewer });
+    },
+    aimFor(/** @type {number} */ half_width) {
+      savePreferences({ half_width });
+      session.choice.half_width = half_width;
+      session.poll();
+    },
+    setOverlap: (/** @type {number} */ share) =>
+      call("overlap", { share }).then(
+        () => session.poll(),
+        (error) => session.say(error.message),
+      ),
+    toggle(/** @type {"suggest"} */ preference) {
+      savePreferences({ [preference]: !screen().preferences[preference] });
+      screen().draw();
+    },
+  };
+  return {
+    ...judgements,
+    ...choices,
+    showEvidence: (/** @type {string} */ title) => screen().evidence.selectTitle(title),
+    back: () => session.back(),
+    forward: () => session.forward(),
+    resume: () => session.advance(),
+    refresh: () => session.refresh(),
+    dismiss: () => session.say(null),
+    cancel: () => session.ask(false),
+    keys: dialog(keyList),
+    guidelines: dialog(guidelineList),
+    tags: dialog((causes) => tagPicker(causes, session.labelling.draft().tags, judgements.toggleTag)),
+    settings: dialog(() => settings(session, options, choices)),
+  };
+}
+
+/** @typedef {ReturnType<typeof actionsFor>} Actions */

@@ -1,0 +1,53 @@
+/** The page's address as a link to its queue, and the case to come back to after a reload. */
+/** @import { Choice } from "./types" */
+
+const PLACE = "regrade:place";
+
+/** @param {() => unknown} read */
+function attempt(read) {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {URLSearchParams} query */
+export function queueIn(query) {
+  const named = query.get("queue") ?? "";
+  const filter = named === "filtered" && attempt(() => JSON.parse(query.get("filter") ?? ""));
+  const mode = filter || ["failures", "suspects"].includes(named) ? named : "sample";
+  return { run: query.get("run") ?? "", mode, filter: filter || {} };
+}
+
+/** @param {Choice} choice */
+export function remember({ run, mode, filter, reviewer }) {
+  const url = new URL(location.href);
+  const chosen = Object.fromEntries(Object.entries(filter).filter(([, value]) => value));
+  const fields = {
+    run,
+    queue: mode === "sample" ? "" : mode,
+    filter: mode === "filtered" ? JSON.stringify(chosen) : "",
+    reviewer: url.searchParams.has("reviewer") ? reviewer : "",
+    case: "",
+  };
+  for (const [name, value] of Object.entries(fields)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  history.replaceState(history.state, "", url);
+}
+
+/** @param {string | undefined} subject */
+export function keepPlace(subject) {
+  attempt(() => sessionStorage.setItem(PLACE, subject ?? ""));
+}
+
+/**
+ * The case that was on screen before a reload, or else the one that the address names.
+ * @param {URLSearchParams} query
+ */
+export function firstCase(query) {
+  const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return entry?.type === "reload" ? attempt(() => sessionStorage.getItem(PLACE)) : query.get("case");
+}
