@@ -104,6 +104,8 @@ class _Merge:
     def records(self, files: list[Path], media: MediaStore) -> Iterator[Record]:
         for file in files:
             yield from self._file_records(Source(file, media, self.options))
+        added = list(self.book.by_uuid.values())[len(self.study.book.by_uuid) :]
+        yield from self.study.benchmarks.notes_before(added, self.study.book)
         for doubt, places in self.doubts.items():
             more = f" (and {len(places) - 1:,} more)" if len(places) > 1 else ""
             self.options.warn(f"{places[0]}{more}: {doubt}")

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.queue.strata import STRATA, Stratum, shuffle_keys, strata_of
+from annotations.queue.questions import Questions, QuestionStratum, placed, reviewed_by_run
+from annotations.queue.strata import STRATA, Stratum, own_strata
 from annotations.store.workspace import Workspace
-from annotations.study.board import CORRECT, DROPPED, UNSCORED, WRONG, Board, attempted
+from annotations.study.board import CORRECT, DROPPED, UNREVIEWED, UNSCORED, WRONG, Board, attempted
+from annotations.study.shared_sample import shuffle_keys
 from annotations.study.snapshot import Snapshot
 from annotations.study.study import SETTINGS
 from annotations.study.verdicts import sure
@@ -42,6 +44,13 @@ class Ticket:
         return str(self.board.item[self.row])
 
 
+_Ranked = tuple[tuple[float, int, int], Ticket]
+
+
+def _merged(strata: Iterable[Iterator[_Ranked]]) -> Iterator[Ticket]:
+    return (ticket for _, ticket in heapq.merge(*strata, key=lambda ranked: ranked[0]))
+
+
 def locate(study: Snapshot, subject: str) -> Ticket | None:
     """The place of an attempt, by its uid."""
     rows = study.workspace.query("SELECT run, item FROM attempt_records WHERE uid = ?", subject)
@@ -62,24 +71,43 @@ class Queue:
         self._overlap = float(study.settings.get("overlap", 0))
         self._maybe: dict[Board, NDArray[np.bool_]] = {}
 
+    @property
+    def shared(self) -> bool:
+        """Whether `sample` deals questions for all the runs at once."""
+        return len(self._boards) > 1 and not any(map(reviewed_by_run, self._boards))
+
     def sample(self) -> Iterator[Ticket]:
-        """The stratified sample, then any constructions that have no answer to score."""
-        ranked = heapq.merge(
-            *(self._ranked(s) for s in strata_of(self._boards)), key=lambda r: r[0]
-        )
-        yield from (ticket for _, ticket in ranked)
+        """For several runs each question once, and then their other answers; else `answers`."""
+        dealt = set()
+        if self.shared:
+            questions = self._questions()
+            for ticket in self._by_question(questions, questions.strata):
+                dealt.add(ticket.subject)
+                yield ticket
+        yield from (ticket for ticket in self.answers() if ticket.subject not in dealt)
+
+    def pair(self) -> Iterator[Ticket]:
+        """For two runs, their questions in the order that settles their gap soonest."""
+        if not self.shared:
+            return self.answers()
+        questions = self._questions(paired=True)
+        return self._by_question(questions, [one for both in questions.split() for one in both])
+
+    def answers(self) -> Iterator[Ticket]:
+        """Each run's own sample, then any constructions that have no answer to score."""
+        yield from _merged(map(self._ranked, self._strata()))
         for board in self._boards:
             yield from self._open(board, np.flatnonzero(board.raw == UNSCORED))
 
     def failures(self) -> Iterator[Ticket]:
         """Raw failures, and those that a corrected key has made, in the sample's order."""
         ranked = []
-        for stratum in strata_of(self._boards):
+        for stratum in self._strata():
             board, rows = stratum.board, stratum.rows
             failing = (board.corrected[rows] != CORRECT) & attempted(board.corrected[rows])
             doubled = self.doubled(board.lot[rows]) & (board.raw[rows] != CORRECT)
             ranked.append(self._ranked(stratum, failing | doubled))
-        return (ticket for _, ticket in heapq.merge(*ranked, key=lambda r: r[0]))
+        return _merged(ranked)
 
     def among(self, tickets: Iterable[Ticket]) -> Iterator[Ticket]:
         """Those of some chosen cases that are open."""
@@ -113,6 +141,34 @@ class Queue:
             return False
         return bool(labels) and self._is_doubled(ticket) and self.seats(ticket) > 0
 
+    def _strata(self) -> list[Stratum]:
+        return [stratum for board in self._boards for stratum in own_strata(board)]
+
+    def _questions(self, *, paired: bool = False) -> Questions:
+        boards, sample = self._boards, self._study.benchmarks.sample
+        if not all(placed(board, sample).complete for board in boards):
+            sample = self._study.benchmarks.sample_for([board.run.name for board in boards])
+        return Questions(boards, sample, paired=paired)
+
+    def _by_question(
+        self, questions: Questions, strata: Sequence[QuestionStratum]
+    ) -> Iterator[Ticket]:
+        """A reviewed question comes up again only if its lead's label wants another."""
+        wanted = ~questions.seen
+        for board, one in zip(self._boards, questions.placed, strict=True):
+            labelled = np.flatnonzero(board.cause != UNREVIEWED)
+            wanted[one.place[labelled[self._maybe_open(board, labelled)]]] = True
+
+        def ranked(number: int, stratum: QuestionStratum) -> Iterator[_Ranked]:
+            for index in np.flatnonzero(wanted[stratum.places]):
+                place = int(stratum.places[index])
+                ticket = Ticket(*questions.lead(stratum.layer, place))
+                elsewhere = questions.seen[place] and ticket.board.cause[ticket.row] == UNREVIEWED
+                if not elsewhere and self.seats(ticket):
+                    yield (index / (len(stratum.places) * stratum.weight), -number, 0), ticket
+
+        return _merged(ranked(number, stratum) for number, stratum in enumerate(strata))
+
     def _is_doubled(self, ticket: Ticket) -> bool:
         return bool(self.doubled(ticket.board.lot[ticket.row : ticket.row + 1])[0])
 
@@ -131,9 +187,7 @@ class Queue:
     def _open(self, board: Board, rows: NDArray[np.intp]) -> Iterator[Ticket]:
         return self.among(Ticket(board, int(row)) for row in rows[self._maybe_open(board, rows)])
 
-    def _ranked(
-        self, stratum: Stratum, only: NDArray[np.bool_] | bool = True
-    ) -> Iterator[tuple[tuple[float, int, int], Ticket]]:
+    def _ranked(self, stratum: Stratum, only: NDArray[np.bool_] | bool = True) -> Iterator[_Ranked]:
         """Serving the least `reviewed / (size × weight)` first is sorting by this rank."""
         board, rows = stratum.board, stratum.rows
         for place in np.flatnonzero(self._maybe_open(board, rows) & only):

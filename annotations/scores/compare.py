@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from annotations.queue.strata import strata_of
-from annotations.scores import projection
 from annotations.scores.compare_pairs import Pairs
 from annotations.scores.compare_records import (
     Acceptance,
@@ -16,9 +14,11 @@ from annotations.scores.compare_records import (
     Comparison,
     Gain,
     Paired,
+    ProjectedGain,
     Rule,
     conclusion,
 )
+from annotations.scores.projection import project_gain
 from annotations.study.board import (
     ABSTAINED,
     CORRECT,
@@ -32,6 +32,7 @@ from annotations.study.board import (
 )
 from annotations.study.snapshot import Snapshot
 from core import stats
+from core.causes import NAMED
 from core.errors import RegradeError
 
 FEW_CLUSTERS = 10
@@ -57,7 +58,7 @@ def compare(study: Snapshot, control: str, treated: Sequence[str]) -> list[Compa
     pairs = [Pairs(base, study.board(name)) for name in treated]
     raw = _adjusted([_paired(pair, corrected=False) for pair in pairs])
     corrected = _adjusted([_paired(pair, corrected=True) for pair in pairs])
-    return [_comparison(*parts) for parts in zip(pairs, raw, corrected, strict=True)]
+    return [_comparison(study, *parts) for parts in zip(pairs, raw, corrected, strict=True)]
 
 
 def experiment_arms(study: Snapshot, name: str) -> tuple[str, list[str]]:
@@ -137,11 +138,12 @@ def _adjusted(family: Sequence[Paired]) -> list[Paired]:
     return [one.model_copy(update={"p_holm": p}) for one, p in zip(family, adjusted, strict=True)]
 
 
-def _comparison(pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:
+def _comparison(study: Snapshot, pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:
     control, treated = (_arm(*side) for side in zip(pairs.boards, pairs.shared, strict=True))
     projected = _projected(pairs)
-    changed = any((board.raw != board.corrected).any() for board in pairs.boards)
-    reviewed = changed or bool(control.labelled or treated.labelled)
+    decided = sum(
+        item in study.book.item_verdicts or item in study.amended_keys for item in pairs.items
+    )
     stated = [board.run.details.get("acceptance") for board in reversed(pairs.boards)]
     rule = next((Rule.model_validate(rule) for rule in stated if rule), None)
     return Comparison(
@@ -151,10 +153,8 @@ def _comparison(pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:
         corrected=corrected,
         projected=projected,
         acceptance=Acceptance.of(rule, raw, corrected) if rule else None,
-        conclusion=conclusion(
-            control.run, treated.run, raw, corrected if reviewed else None, projected
-        ),
-        warnings=_warnings(pairs, raw, control, treated),
+        conclusion=conclusion(control.run, treated.run, raw, corrected, projected, decided),
+        warnings=_warnings(pairs, raw, control, treated, projected),
     )
 
 
@@ -180,33 +180,24 @@ def _arm(board: Board, shared: NDArray[np.bool_]) -> ArmSummary:
     )
 
 
-def _projected(pairs: Pairs) -> Gain | None:
-    """The gain that a full review of the shared items would give.
-
-    The arms' samples are drawn apart, so their draws are too.
-    """
-    points, draws = [], []
-    for seed, (board, shared) in enumerate(zip(pairs.boards, pairs.shared, strict=True)):
-        tallies = []
-        for stratum in strata_of([board]):
-            if size := int(shared[stratum.rows].sum()):
-                sample = stratum.sample()
-                endings = projection.endings(board.corrected[sample[shared[sample]]])
-                counts = np.bincount(endings, minlength=3)
-                tallies.append(projection.Tally(size, stratum.weight, counts))
-        if projection.unsampled(tallies):
-            return None
-        points.append(float(projection.accuracies(projection.scaled_totals(tallies))))
-        draws.append(projection.accuracies(projection.drawn_totals(tallies, seed=seed)))
-    if np.isnan(gain := points[1] - points[0]):
+def _projected(pairs: Pairs) -> ProjectedGain | None:
+    """The gain that a full review of the shared items would give."""
+    if not (found := project_gain(pairs.boards, pairs.shared)):
         return None
-    low, high = np.nanpercentile(draws[1] - draws[0], [2.5, 97.5])
-    return Gain(
-        gain=gain, low=min(low, gain), high=max(high, gain), control=points[0], treated=points[1]
+    control, treated, gain = found
+    ends = {"low": gain.low, "high": gain.high, "control": control, "treated": treated}
+    return ProjectedGain.model_validate(
+        {"gain": gain.value, **ends, **dict(gain.grounds(least=-1))}
     )
 
 
-def _warnings(pairs: Pairs, raw: Paired, control: ArmSummary, treated: ArmSummary) -> list[str]:
+def _warnings(
+    pairs: Pairs,
+    raw: Paired,
+    control: ArmSummary,
+    treated: ArmSummary,
+    projected: ProjectedGain | None,
+) -> list[str]:
     warnings = [text for board in pairs.boards for text in board.run.details.get("warnings", [])]
     for board in pairs.boards:
         name = board.run.name
@@ -223,9 +214,14 @@ def _warnings(pairs: Pairs, raw: Paired, control: ArmSummary, treated: ArmSummar
         unit = "items" if raw.clusters == raw.n else "pictures or videos"
         warnings.append(f"Too few {unit} ({raw.clusters}) for a bootstrap: trust no interval here.")
     least, most = sorted((control, treated), key=lambda arm: arm.labelled)
-    if most.labelled >= 5 and least.labelled < most.labelled / 3:
+    by_question = projected and projected.basis == "questions" and not _rescored(pairs)
+    if most.labelled >= 5 and least.labelled < most.labelled / 3 and not by_question:
         warnings.append(
             f"{most.run} has {most.labelled} attempts labelled, {least.run} {least.labelled}. "
             "Reviewing one arm favours it: review both before trusting the corrected gain."
         )
     return list(dict.fromkeys(warnings))
+
+
+def _rescored(pairs: Pairs) -> bool:
+    return any(board.has_cause(NAMED["rescore"]).any() for board in pairs.boards)

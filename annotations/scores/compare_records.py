@@ -4,6 +4,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from annotations.scores.intervals import Grounds
+
 SIGNIFICANCE = 0.05
 
 
@@ -31,6 +33,10 @@ class Gain(BaseModel, frozen=True):
         return f"{gain:+.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
 
 
+class ProjectedGain(Gain, Grounds, frozen=True):
+    """The gain after a full review. Its interval is about the cases that are not reviewed yet."""
+
+
 class Paired(BaseModel, frozen=True):
     """Two runs over the items that both attempted, raw or after verdicts."""
 
@@ -51,6 +57,14 @@ class Paired(BaseModel, frozen=True):
     def lead(self) -> int:
         """1 if the treated run is more accurate by both the interval and the test, -1 if less."""
         return self.accuracy.side if self.p_holm < SIGNIFICANCE else 0
+
+    def in_words(self) -> str:
+        """The gain; and where its interval alone would give a lead, the test that denies it."""
+        text = _in_words(self.accuracy)
+        if self.accuracy.side and not self.lead:
+            adjusted = ", adjusted for the other runs," * (self.p_holm != self.p_mcnemar)
+            text += f", but McNemar's p{adjusted} is {self.p_holm:.3f}"
+        return text
 
 
 class ArmSummary(BaseModel, frozen=True):
@@ -130,27 +144,30 @@ class Comparison(Paired, frozen=True):
     control: ArmSummary
     treated: ArmSummary
     corrected: Paired
-    projected: Gain | None
+    projected: ProjectedGain | None
     acceptance: Acceptance | None
     conclusion: str
     warnings: list[str]
 
 
 def conclusion(
-    control: str, treated: str, raw: Paired, corrected: Paired | None, projected: Gain | None
+    control: str, treated: str, raw: Paired, corrected: Paired, projected: Gain | None, decided: int
 ) -> str:
-    """Which run is more accurate, and whether that survives the review, if there has been one."""
+    """Which run is more accurate, and whether that survives the review.
+
+    `decided` is how many of the items have a verdict; `unsure` is none.
+    """
     winner = {1: treated, -1: control}
     claim = {
         1: f"{treated} is more accurate than {control}",
         -1: f"{treated} is less accurate than {control}",
         0: f"{treated} and {control} cannot be told apart",
-    }[raw.lead] + f" ({_in_words(raw.accuracy)})"
-    if corrected is None:
+    }[raw.lead] + f" ({raw.in_words()})"
+    if not decided:
         return f"{claim}; nothing has been reviewed yet."
     if not corrected.n:
         return f"{claim}, but the review has dropped every item."
-    after = _in_words(corrected.accuracy)
+    after = corrected.in_words()
     if corrected.lead != raw.lead:
         now = f"{winner[corrected.lead]} leads" if corrected.lead else "they cannot be told apart"
         return f"{claim}, but that does not survive the review: now {now} ({after})."
@@ -159,8 +176,12 @@ def conclusion(
             f"{claim}; that survives the review so far ({after}), but a full review could still "
             f"erase it ({_in_words(projected)})."
         )
-    finished = projected is not None and projected.low == projected.high
-    return f"{claim}, and that survives the review{'' if finished else ' so far'} ({after})."
+    if decided == raw.n:
+        return f"{claim}, and that survives the review ({after})."
+    return (
+        f"{claim}, and that survives the review so far ({after}), with {decided:,} of "
+        f"{raw.n:,} questions decided."
+    )
 
 
 def _in_words(accuracy: Gain) -> str:

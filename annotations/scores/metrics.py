@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, computed_field
 
 from annotations.scores import projection
+from annotations.scores.intervals import HALF_WIDTH, Grounds
 from annotations.study.board import (
     CORRECT,
     DROPPED,
@@ -48,12 +49,10 @@ class Score(BaseModel, frozen=True):
         return cls(correct=int((states == CORRECT).sum()), total=int(attempted(states).sum()))
 
 
-class Projected(BaseModel, frozen=True):
+class Projected(Grounds, frozen=True):
     accuracy: float
     low: float
     high: float
-    sample: int
-    """The reviewed attempts that it rests on."""
 
 
 class Share(BaseModel, frozen=True):
@@ -98,15 +97,12 @@ class Metrics(Progress, frozen=True):
     warnings: list[str]
 
 
-def progress(boards: Sequence[Board]) -> Progress:
+def progress(boards: Sequence[Board], half_width: float = HALF_WIDTH) -> Progress:
     """The scores of one board, or of an experiment's boards pooled."""
-    tallies = projection.ending_tallies(boards)
     projected = None
-    if estimate := projection.project(tallies):
-        sample = sum(int(tally.counts.sum()) for tally in tallies)
-        projected = Projected(
-            accuracy=estimate.value, low=estimate.low, high=estimate.high, sample=sample
-        )
+    if found := projection.project(boards):
+        grounds = dict(found.grounds(half_width))
+        projected = Projected(accuracy=found.value, low=found.low, high=found.high, **grounds)
     corrected = _pooled(boards, "corrected")
     return Progress(
         raw=Score.of(_pooled(boards, "raw")),

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.queue.strata import Stratum, strata_of
+from annotations.queue.strata import Stratum, own_strata, strata_of
+from annotations.scores.intervals import Part, Projection
+from annotations.scores.shared_projection import project_gap, project_questions
 from annotations.study.board import CORRECT, DROPPED, Board
 from core.causes import NAMED
 
@@ -27,17 +29,26 @@ class Tally:
     """One stratum: its size and weight, and how its sample divides into some categories."""
 
     size: int
-    weight: int
+    weight: float
     counts: NDArray[np.int64]
+    prior: Sequence[float] = ()
+    """Imagined counts; by default one label, spread evenly."""
 
 
 def endings(states: NDArray[np.int8]) -> NDArray[np.int64]:
     return np.where(states == CORRECT, RIGHT, np.where(states == DROPPED, LEFT, NOT_RIGHT))
 
 
-def ending_tallies(boards: Sequence[Board]) -> list[Tally]:
-    """Each stratum's sample as counts of right, wrong and dropped."""
-    return [_tally(s, endings(s.board.corrected[s.sample()]), 3) for s in strata_of(boards)]
+def ending_tallies(boards: Sequence[Board], among: NDArray[np.bool_] | None = None) -> list[Tally]:
+    """Each run's own sample as counts of right, wrong and dropped; or one's, `among` some rows."""
+    tallies = []
+    for stratum in (stratum for board in boards for stratum in own_strata(board)):
+        rows, sample = stratum.rows, stratum.sample()
+        if among is not None:
+            rows, sample = rows[among[rows]], sample[among[sample]]
+        counts = np.bincount(endings(stratum.board.corrected[sample]), minlength=3)
+        tallies.append(Tally(len(rows), stratum.weight, counts, stratum.prior))
+    return [tally for tally in tallies if tally.size]
 
 
 def scaled_totals(tallies: Sequence[Tally]) -> NDArray[np.float64]:
@@ -50,13 +61,13 @@ def drawn_totals(
 ) -> NDArray[np.int64]:
     """Plausible totals after a full review, one row a draw.
 
-    Each stratum's shares are drawn from a Dirichlet whose prior is worth one label, and its
-    unreviewed rest is filled in multinomially.
+    Each stratum's shares are drawn from a Dirichlet, and its unreviewed rest is filled in
+    multinomially.
     """
     random = np.random.default_rng(seed)
     totals = np.zeros((draws, len(tallies[0].counts)), np.int64)
     for tally in tallies:
-        shares = random.dirichlet(tally.counts + 1 / len(tally.counts), draws)
+        shares = random.dirichlet(tally.counts + (tally.prior or 1 / len(tally.counts)), draws)
         totals += tally.counts + random.multinomial(tally.size - tally.counts.sum(), shares)
     return totals
 
@@ -71,15 +82,64 @@ def unsampled(tallies: Sequence[Tally]) -> int:
     return sum(not tally.counts.any() for tally in tallies)
 
 
-def project(tallies: Sequence[Tally]) -> Estimate | None:
-    """Projected accuracy with its 95% interval, from `ending_tallies`."""
+def project(boards: Sequence[Board]) -> Projection | None:
+    """The accuracy of a run, or of several pooled, from whichever sample is the larger."""
+    tallies, shared = ending_tallies(boards), project_questions(boards)
+    if _prefers(shared, tallies, len(boards)):
+        return shared
     if not tallies or unsampled(tallies):
         return None
-    return _estimate(accuracies(scaled_totals(tallies)), accuracies(drawn_totals(tallies)))
+    found = _estimate(accuracies(scaled_totals(tallies)), accuracies(drawn_totals(tallies)))
+    return _from_answers(found, tallies)
+
+
+def project_gain(
+    boards: Sequence[Board], among: Sequence[NDArray[np.bool_]]
+) -> tuple[float, float, Projection] | None:
+    """Two runs' accuracies over some rows of each, and the second less the first.
+
+    Their own samples are drawn apart, so those say much less about a gap than the shared one.
+    """
+    sides = [ending_tallies([board], rows) for board, rows in zip(boards, among, strict=True)]
+    shared = project_gap(*boards)
+    if shared and any(_prefers(shared[2], tallies, 1) for tallies in sides):
+        return shared
+    if any(map(unsampled, sides)):
+        return None
+    before, after = (accuracies(scaled_totals(tallies)) for tallies in sides)
+    first, second = (accuracies(drawn_totals(side, seed=n)) for n, side in enumerate(sides))
+    gain = _from_answers(_estimate(after - before, second - first), *sides)
+    return (float(before), float(after), gain) if gain else None
+
+
+def _prefers(shared: Projection | None, own: Sequence[Tally], runs: int) -> bool:
+    return bool(shared and (unsampled(own) or shared.sample * runs > _sample(own)))
+
+
+def _sample(tallies: Sequence[Tally]) -> int:
+    return sum(int(tally.counts.sum()) for tally in tallies)
+
+
+def _from_answers(found: Estimate | None, *sides: Sequence[Tally]) -> Projection | None:
+    if not found:
+        return None
+    parts = []
+    for tallies in sides:
+        totals = scaled_totals(tallies)
+        accuracy = accuracies(totals)
+        effects = np.array([1 - accuracy, -accuracy, 0]) / totals[:LEFT].sum()
+        for one in tallies:
+            surprise = (effects - effects @ one.counts / one.counts.sum()) ** 2
+            observed, least = surprise @ one.counts / one.counts.sum(), surprise @ one.prior
+            parts.append(Part(one.size, int(one.counts.sum()), one.weight, observed, least))
+    sample, size = sum(map(_sample, sides)), sum(part.size for part in parts)
+    return Projection(found.value, found.low, found.high, parts, sample, size, False, True)
 
 
 def labels_needed(tallies: Sequence[Tally], half_width: float) -> int:
     """About how many more labels narrow the interval to ± `half_width`, if the rates hold."""
+    if unsampled(tallies):
+        return 0
     sizes = np.array([tally.size for tally in tallies])
     pull = sizes * np.array([tally.weight for tally in tallies])
     counts = np.array([tally.counts for tally in tallies])

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from annotations.store.workspace import Workspace
+from annotations.study.shared_sample import SharedSample
 from annotations.study.verdicts import CauseVerdict, LabelBook, keys_under
 from core.causes import BUILT_IN
 from core.records import ATTEMPTED, Outcome, Run
@@ -27,7 +28,8 @@ _COLUMNS = """
 SELECT a.uid, a.item, i.id, i.kind, a.repeat, coalesce(a.answer, '') AS answer,
     array_to_string(a.keys, chr(31)) AS keys, a.flagged, coalesce(i."group", '') AS "group",
     coalesce(i.cluster, a.item) AS cluster, list_position(?, a.outcome) - 1 AS raw,
-    ('0x' || a.uid[1:16])::UBIGINT AS lot, a.latency, a.prompt_tokens, a.completion_tokens, a.cost
+    ('0x' || a.uid[1:16])::UBIGINT AS lot, ('0x' || a.item[1:16])::UBIGINT AS item_lot,
+    a.latency, a.prompt_tokens, a.completion_tokens, a.cost
 FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER BY a.tick"""
 
 
@@ -51,6 +53,8 @@ class Board:
         self.flagged: NDArray[np.bool_] = columns["flagged"]
         self.lot: NDArray[np.uint64] = columns["lot"]
         """A fixed, uniformly random number for each attempt."""
+        self.item_lot: NDArray[np.uint64] = columns["item_lot"]
+        self.shared = SharedSample()
         self.latency: NDArray[np.float64] = columns["latency"]
         self.cost: NDArray[np.float64] = columns["cost"]
         self.tokens: NDArray[np.int64] = columns["prompt_tokens"] + columns["completion_tokens"]
@@ -61,6 +65,8 @@ class Board:
         self.answer: NDArray[np.object_] = columns["answer"]
         """The raw answer, '' for none."""
         self.yes_no: NDArray[np.bool_] = columns["kind"] == "yes_no"
+        self.closed = bool((self.yes_no | (columns["kind"] == "choice")).all())
+        """Whether every question offers its answers."""
         self.said = (self.answer == "yes").astype(np.int8) - (self.answer == "no")
         """1 for yes, -1 for no, else 0."""
         self.raw: NDArray[np.int8] = columns["raw"].astype(np.int8)
@@ -75,6 +81,10 @@ class Board:
         """How many people have labelled it, `unsure` apart."""
         self.disputed = np.zeros(len(self.raw), np.bool_)
         """Reviewers are split on the attempt's cause or on its item."""
+        self.seen = np.zeros(len(self.raw), np.bool_)
+        """Its question has been reviewed, here or in another run."""
+        self.begun = False
+        """Some run's answer to one of its questions has been labelled."""
         self._kind, self._keys = columns["kind"], columns["keys"]
         self.rows: dict[str, list[int]] = defaultdict(list)
         """The rows of each item uid."""
@@ -113,11 +123,21 @@ class Board:
             return self
         board = copy.copy(self)
         board.run = run
-        for column in ("corrected", "cause", "opinions", "disputed"):
+        for column in ("corrected", "cause", "opinions", "disputed", "seen"):
             setattr(board, column, getattr(self, column).copy())
         for item in own:
+            labels = book.on_item(item)
+            board.begun = board.begun or any(label.run for label in labels)
             for row in self.rows[item]:
                 board._judge(row, item, book, amended.get(item))
+                board.seen[row] = bool(labels) or board.corrected[row] == DROPPED
+        return board
+
+    def in_sample(self, shared: SharedSample) -> "Board":
+        if shared is self.shared:
+            return self
+        board = copy.copy(self)
+        board.shared = shared
         return board
 
     def _judge(self, row: int, item: str, book: LabelBook, amended: tuple[str, ...] | None) -> None:

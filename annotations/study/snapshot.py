@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from annotations.store.workspace import Workspace
+from annotations.study.benchmarks import ALL_RUNS, Benchmarks
 from annotations.study.board import STATES, Board
 from annotations.study.verdicts import LabelBook, keys_under
 from core.causes import BUILT_IN, Causes, has_effect
@@ -51,6 +52,7 @@ class Boards:
             board, version = Board(self._workspace, run), 0
         changed = self.changes[min(version, now.version) : max(version, now.version)]
         board = board.judged(run, changed, now.book, now.amended_keys)
+        board = board.in_sample(now.benchmarks.sample)
         with self._lock:
             # Attempts that arrived meanwhile may be missing from it, so then it is not kept.
             if now.version >= version and forgotten == self._forgotten:
@@ -65,6 +67,7 @@ class Boards:
 class Snapshot:
     workspace: Workspace
     _shared: Boards
+    benchmarks: Benchmarks
     version: int = 0
     """Rises with each change to a verdict or a key."""
     book: LabelBook = field(default_factory=LabelBook)
@@ -77,9 +80,12 @@ class Snapshot:
     _own: dict[str, Board] = field(default_factory=dict, init=False)
 
     def runs_of(self, name: str) -> list[Run]:
-        """The run called `name`, or else the runs of the experiment called so."""
-        found = [self.runs[one] for one in runs_named(name, self.runs)]
-        return found or self.workspace.runs_of(name)
+        """The run called `name`, or else the runs of the experiment or the benchmark called so."""
+        return [self.runs[one] for one in self.runs_named(name)] or self.workspace.runs_of(name)
+
+    def runs_named(self, name: str) -> list[str]:
+        found = runs_named(name, self.runs)
+        return found or self.benchmarks.members.get(name.removeprefix(ALL_RUNS), [])
 
     def board(self, name: str) -> Board:
         """A run's attempts with the verdicts applied."""

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from annotations.store.workspace import Workspace
+from annotations.study.benchmarks import MEMBERS, Benchmarks
 from annotations.study.causes import causes_of, taxonomy_of
+from annotations.study.shared_sample import DRAWS, SharedSample
 from annotations.study.snapshot import Boards, Snapshot
-from core.records import Label
+from core.records import Label, Record
 from core.topics import Topic
 
 AMENDED_KEYS = Topic[tuple[str, ...]]("amended_keys", tuple[str, ...])
@@ -25,7 +27,7 @@ class Study:
         self.workspace = workspace
         self._lock = threading.RLock()
         self._boards = Boards(workspace)
-        self._now = Snapshot(workspace, self._boards)
+        self._now = Snapshot(workspace, self._boards, Benchmarks(workspace, {}, {}, SharedSample()))
         self._seen: dict[str, int] = {}
         self.refresh()
 
@@ -38,6 +40,7 @@ class Study:
         workspace = self.workspace
         with self._lock:
             workspace.refresh()
+            before = self._seen.copy()
             if (since := self._news("attempt")) is not None and self._boards.in_use:
                 changed = "SELECT DISTINCT run FROM attempt_records WHERE batch > ?"
                 self._boards.forget(name for (name,) in workspace.query(changed, since))
@@ -46,7 +49,11 @@ class Study:
                 select = "SELECT body FROM label_records WHERE batch > ? ORDER BY tick"
                 rows = workspace.query(select, since)
                 now = now.with_labels(Label.model_validate_json(body) for (body,) in rows)
+            members, sample = now.benchmarks.stored, now.benchmarks.sample
             if self._news("note") is not None:
+                members = dict(workspace.notes(MEMBERS))
+                if (draws := tuple(workspace.notes(DRAWS).values())) != sample.draws:
+                    sample = SharedSample(draws)
                 now = now.with_amended_keys(dict(workspace.notes(AMENDED_KEYS)))
                 now = now.with_taxonomy(taxonomy_of(workspace))
                 settings = dict(workspace.notes(SETTINGS))
@@ -56,6 +63,8 @@ class Study:
                 now = replace(now, has_items=bool(any_item))
             if self._news("run") is not None:
                 now = replace(now, runs={run.name: run for run in workspace.runs()})
+            if any(before.get(kind) != self._seen[kind] for kind in ("attempt", "note", "run")):
+                now = replace(now, benchmarks=Benchmarks(workspace, now.runs, members, sample))
             self._now = now
 
     @contextmanager
@@ -69,11 +78,13 @@ class Study:
     def add_labels(self, labels: Sequence[Label]) -> None:
         """Store labels durably, all or none. One whose UUID is here already is passed over."""
         with self._lock:
-            new = [label for label in labels if label.uuid not in self._now.book.by_uuid]
+            book = self._now.book
+            new = [label for label in labels if label.uuid not in book.by_uuid]
+            records: list[Record] = [*self._now.benchmarks.notes_before(new, book), *new]
             if len(new) > 1:
-                self.workspace.write_whole(new)
+                self.workspace.write_whole(records)
             elif new:
-                self.workspace.write(new)
+                self.workspace.write(records)
             self.refresh()
 
     def _news(self, kind: str) -> int | None:

@@ -1,12 +1,10 @@
 from collections import Counter
 from itertools import islice
 
-import numpy as np
 import pytest
 
 from annotations.queue.leases import LEASE_SECONDS, Leases
 from annotations.queue.queue import Queue, set_overlap
-from annotations.scores import projection
 from annotations.scores.metrics import run_metrics
 
 
@@ -21,13 +19,15 @@ def mixed(failures, successes):
     }
 
 
-def test_failures_and_flagged_cases_are_sampled_four_times_as_densely(study):
+@pytest.mark.parametrize(("failures", "expected"), [(150, 30), (25, 10)])
+def test_failures_are_sampled_four_to_eight_times_as_densely(study, failures, expected):
     flagged = [f"c{n}" for n in range(50)]
-    study.add_run("r", flagged=flagged, **mixed(50, 250))
+    study.add_run("r", flagged=flagged, **mixed(failures, 250))
 
-    served = Counter("flagged" if id in flagged else id[0] for id in ids(study, "r", limit=30))
+    first = ids(study, "r", limit=expected + 20)
+    served = Counter("flagged" if id in flagged else id[0] for id in first)
 
-    assert served == {"f": 10, "flagged": 10, "c": 10}
+    assert served == {"f": expected, "flagged": 10, "c": 10}
 
 
 def test_the_listed_order_is_the_order_served_and_follows_the_seed(study):
@@ -70,20 +70,6 @@ def test_a_full_review_projects_the_corrected_score_exactly(study):
 
     assert metrics.projected.low == metrics.projected.high == metrics.corrected.accuracy == 13 / 14
     assert metrics.cause_shares["question_defect"].low == 6 / 7
-
-
-def test_the_labels_said_to_be_needed_do_reach_the_width():
-    def tallies(labels):
-        failed, correct = round(labels * 0.6), round(labels * 0.4)
-        return [
-            projection.Tally(2700, 4, (failed * np.array([0.1, 0.7, 0.2])).astype(int)),
-            projection.Tally(7300, 1, (correct * np.array([0.9, 0, 0.1])).astype(int)),
-        ]
-
-    needed = projection.labels_needed(tallies(50), 0.02)
-    estimate = projection.project(tallies(50 + needed))
-
-    assert (estimate.high - estimate.low) / 2 == pytest.approx(0.02, abs=0.003)
 
 
 def test_a_corrected_key_reopens_a_checked_success_in_another_run(study):

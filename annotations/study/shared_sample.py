@@ -1,0 +1,128 @@
+"""The fixed strata and order in which a benchmark's questions are sampled for all its runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from annotations.store.workspace import Workspace
+from core.records import ATTEMPTED, Note, Run, fingerprint
+from core.topics import Topic
+
+FAILURE_SHARES = (0, 0.25, 0.55, 0.9)
+"""The upper bounds of the strata, in the share of a question's attempts that fail."""
+WEIGHTS = (1, 3, 6, 10, 18)
+FLAGGED_LEVEL = 2
+"""A question that a check flags is in this stratum at least."""
+
+_QUESTIONS = """
+SELECT ('0x' || item[1:16])::UBIGINT AS item_lot, avg((outcome != 'correct')::INTEGER) AS failing,
+    bool_and(flagged) AS flagged,
+    ('0x' || arg_min(uid, (list_position($1, run), repeat))[1:16])::UBIGINT AS lot
+FROM live_attempts WHERE list_contains($1, run) AND list_contains($2, outcome) GROUP BY item"""
+
+
+def shuffle_keys(lots: NDArray[np.uint64], seed: int) -> NDArray[np.uint64]:
+    """SplitMix64 of each lot and the seed: an order that holds as a run grows, in any version."""
+    mixed = lots + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(mixed ^ (mixed >> np.uint64(31)))
+
+
+def lots_of(uids: Sequence[str]) -> NDArray[np.uint64]:
+    return _unpacked("".join(uid[:16] for uid in uids))
+
+
+def _unpacked(digits: str) -> NDArray[np.uint64]:
+    return np.frombuffer(bytes.fromhex(digits), ">u8").astype(np.uint64)
+
+
+class Draw(BaseModel, frozen=True):
+    """Questions dealt into strata. It is stored, so that no later run can move them."""
+
+    runs: tuple[str, ...]
+    """Those whose failures made the strata."""
+    strata: tuple[str, ...]
+    """Each stratum's questions in order, as the first 16 digits of their uids."""
+    late: bool = False
+    """The questions came after the benchmark's first draw."""
+
+    def note(self) -> Note:
+        return DRAWS.note(fingerprint(self.runs, self.strata, self.late), self)
+
+
+DRAWS = Topic[Draw]("shared_samples", Draw)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Where one stratum lies among a sample's places."""
+
+    start: int
+    end: int
+    level: int
+    runs: tuple[str, ...]
+
+    @property
+    def weight(self) -> int:
+        """Few runs tell little about a question, so then the strata are sampled more evenly."""
+        return min(WEIGHTS[self.level], len(self.runs) + 5)
+
+
+class SharedSample:
+    """Every drawn question of a workspace. Its index in `lots` is its place."""
+
+    def __init__(self, draws: Sequence[Draw] = ()) -> None:
+        self.draws = tuple(draws)
+        strata: dict[tuple[object, int], tuple[Draw, NDArray[np.uint64]]] = {}
+        self.lots = np.zeros(0, np.uint64)
+        for number, draw in enumerate(reversed(draws)):
+            for level, digits in enumerate(draw.strata):
+                lots = _unpacked(digits)
+                lots = lots[~np.isin(lots, self.lots)]
+                self.lots = np.concatenate([self.lots, lots])
+                # A run under way brings questions a few at a time; those share their strata.
+                key = (draw.runs if draw.late else number, level)
+                if draw.late:
+                    lots = np.concatenate([lots, strata[key][1]]) if key in strata else lots
+                    lots = lots[np.argsort(shuffle_keys(lots, 0))]
+                strata[key] = draw, lots
+        ends = np.cumsum([len(lots) for _, lots in strata.values()], dtype=int).tolist()
+        self.layers = [
+            Layer(end - len(lots), end, level, draw.runs)
+            for end, ((_, level), (draw, lots)) in zip(ends, strata.items(), strict=True)
+            if len(lots)
+        ]
+        self.lots = np.concatenate([self.lots[:0], *(lots for _, lots in strata.values())])
+        self._by_lot = np.argsort(self.lots)
+        self._sorted = self.lots[self._by_lot]
+
+    def __len__(self) -> int:
+        return len(self.lots)
+
+    def places(self, item_lots: NDArray[np.uint64]) -> NDArray[np.intp]:
+        """Each question's place, or -1 if it has not been drawn."""
+        if not len(self):
+            return np.full(len(item_lots), -1)
+        nearest = np.minimum(np.searchsorted(self._sorted, item_lots), len(self) - 1)
+        return np.where(self._sorted[nearest] == item_lots, self._by_lot[nearest], -1)
+
+    def next_draw(self, workspace: Workspace, runs: Sequence[Run]) -> Draw | None:
+        """The draw of those questions of a benchmark's runs that have no place yet, if any.
+
+        They are shuffled as the first run's own sample is, so that its labels serve both.
+        """
+        names = [run.name for run in runs]
+        found = workspace.columns(_QUESTIONS, names, list(ATTEMPTED))
+        order = np.argsort(shuffle_keys(found["lot"], runs[0].seed))
+        new = order[self.places(found["item_lot"][order]) < 0]
+        if not len(new):
+            return None
+        levels = np.digitize(found["failing"][new], FAILURE_SHARES, right=True)
+        levels = np.maximum(levels, FLAGGED_LEVEL * found["flagged"][new])
+        lots = found["item_lot"][new]
+        strata = (lots[levels == n].astype(">u8").tobytes().hex() for n in range(len(WEIGHTS)))
+        return Draw(runs=tuple(names), strata=tuple(strata), late=len(new) < len(order))
