@@ -101,7 +101,8 @@ def flags(command, path="regrade"):
 def fields(value, path=""):
     """The path of each field in a JSON value, with its type. Null says nothing of a type."""
     if isinstance(value, dict):
-        return {one for name, inner in value.items() for one in fields(inner, f"{path}.{name}")}
+        inside = (fields(inner, f"{path}.{name}") for name, inner in value.items())
+        return {path}.union(*inside)
     if isinstance(value, list):
         return {path} | {one for inner in value for one in fields(inner, f"{path}[]")}
     kinds = {bool: "boolean", int: "number", float: "number", str: "text"}
