@@ -14,9 +14,11 @@ from cli.options import (
     text_table,
     warn,
 )
+from cli.scores import ByOption
 
 if TYPE_CHECKING:
     from annotations.scores.compare_records import Comparison
+    from annotations.slices.compared import ComparedSlice
 
 app = typer.Typer()
 
@@ -25,11 +27,13 @@ app = typer.Typer()
 def compare(
     control: Annotated[str, typer.Argument(help="The control run; or, alone, an experiment.")],
     treated: Annotated[list[str] | None, typer.Argument(help="One or more treated runs.")] = None,
+    by: ByOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Compare runs item by item, before and after review."""
     from annotations.scores import compare as comparing
+    from annotations.slices.compared import compare_slices
 
     one_pair = len(treated or ()) == 1
     with open_workspace(workspace) as opened:
@@ -37,15 +41,22 @@ def compare(
         if not treated:
             control, treated = comparing.experiment_arms(study, control)
         found = comparing.compare(study, control, treated)
+        sliced = [
+            compare_slices(study, control, one.treated.run, by) if by else [] for one in found
+        ]
     if as_json:
         for text in dict.fromkeys(text for one in found for text in one.warnings):
             warn(f"Warning: {text}")
-    values = [one.model_dump() for one in found]
-    emit(values[0] if one_pair else values, as_json, lambda: "\n\n\n".join(map(_describe, found)))
+    values = [
+        one.model_dump() | {"groups": [group.model_dump() for group in groups]}
+        for one, groups in zip(found, sliced, strict=True)
+    ]
+    texts = map(_describe, found, sliced)
+    emit(values[0] if one_pair else values, as_json, lambda: "\n\n\n".join(texts))
 
 
-def _describe(found: "Comparison") -> str:
-    from annotations.scores.compare_tables import arm_rows, gain_rows
+def _describe(found: "Comparison", groups: "list[ComparedSlice]") -> str:
+    from annotations.scores.compare_tables import arm_rows, gain_rows, p_value
 
     names = (found.control.run, found.treated.run)
     parts = [
@@ -57,4 +68,17 @@ def _describe(found: "Comparison") -> str:
         "",
         text_table(["", *names], arm_rows(found)),
     ]
+    if groups:
+        header = [*groups[0].by, "items", "raw gain", "corrected gain", "Holm p"]
+        rows = (
+            (
+                *(value or "(none)" for value in one.by.values()),
+                one.corrected.n,
+                one.raw.accuracy.in_points(),
+                one.corrected.accuracy.in_points(),
+                p_value(one.corrected.p_holm),
+            )
+            for one in groups
+        )
+        parts += ["", text_table(header, rows)]
     return "\n".join(parts)

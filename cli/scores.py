@@ -1,4 +1,4 @@
-"""`regrade metrics` and `regrade queue`."""
+"""`regrade metrics`, `regrade slices` and `regrade queue`."""
 
 from enum import StrEnum
 from itertools import islice
@@ -21,6 +21,15 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+ByOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FIELD",
+        help="Slice by a column, a.nested.path, finding:NAME, tag:NAME or NUMBER:EDGE,EDGE. "
+        "Repeat it to slice by several at once.",
+    ),
+]
+
 
 class Order(StrEnum):
     sample = "sample"
@@ -30,6 +39,7 @@ class Order(StrEnum):
 @app.command()
 def metrics(
     run: Annotated[str, typer.Argument(help="A run's name.")],
+    by: ByOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -37,8 +47,39 @@ def metrics(
     from annotations.scores.metrics import run_metrics
 
     with open_workspace(workspace) as opened:
-        found = run_metrics(snapshot_of(opened), run)
-    emit(found.model_dump(), as_json, lambda: _describe(found))
+        found = run_metrics(snapshot_of(opened), run, by or ())
+    emit(found.model_dump(), as_json, lambda: _describe(found) + (_groups(found) if by else ""))
+
+
+@app.command()
+def slices(
+    run: Annotated[str, typer.Argument(help="A run's name.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """List what a run can be sliced by, and the slices where it does notably worse."""
+    from annotations.slices.slicing import offered_fields
+    from annotations.slices.weak import weak_slices
+
+    with open_workspace(workspace) as opened:
+        study = snapshot_of(opened)
+        offered, weak = offered_fields(study, study.board(run)), weak_slices(study, run)
+    rows = [
+        (
+            one.title,
+            f"{one.accuracy:.1%} ({one.correct}/{one.total})",
+            f"{one.rest:.1%}",
+            f"{one.p:.2g}",
+        )
+        for one in weak.slices
+    ]
+    lines = [f"{heading}: {', '.join(names)}" for heading, names in offered.items()]
+    lines += ["", f"Slices tried: {weak.tried:,}. Notably worse than the rest: {len(rows):,}."]
+    lines += (
+        ["", text_table(("slice", "corrected", "the rest", "adjusted p"), rows)] if rows else []
+    )
+    fields = [name for names in offered.values() for name in names]
+    emit({"fields": fields} | weak.model_dump(), as_json, "\n".join(lines))
 
 
 @app.command()
@@ -76,6 +117,20 @@ def _score(score: "Score") -> str:
     if score.accuracy is None:
         return "nothing to score"
     return f"{score.accuracy:.1%} ({score.correct}/{score.total})"
+
+
+def _groups(found: "Metrics") -> str:
+    rows = [
+        (
+            *(value or "(none)" for value in one.by.values()),
+            _score(one.raw),
+            _score(one.corrected),
+            ", ".join(f"{count} {name}" for name, count in one.causes.items()),
+        )
+        for one in found.groups
+    ]
+    fields = found.groups[0].by if rows else ()
+    return "\n\n" + text_table([*fields, "raw", "corrected", "causes"], rows)
 
 
 def _describe(found: "Metrics") -> str:

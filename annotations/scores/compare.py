@@ -56,8 +56,8 @@ def compare(study: Snapshot, control: str, treated: Sequence[str]) -> list[Compa
         raise RegradeError(f"{control!r} is on both sides. Name two different runs.")
     base = study.board(control)
     pairs = [Pairs(base, study.board(name)) for name in treated]
-    raw = _adjusted([_paired(pair, corrected=False) for pair in pairs])
-    corrected = _adjusted([_paired(pair, corrected=True) for pair in pairs])
+    raw = adjusted([paired(pair, corrected=False) for pair in pairs])
+    corrected = adjusted([paired(pair, corrected=True) for pair in pairs])
     return [_comparison(study, *parts) for parts in zip(pairs, raw, corrected, strict=True)]
 
 
@@ -97,10 +97,11 @@ def _example(board: Board, item: str, right: bool) -> str:
     return str(board.uid[row])
 
 
-def _paired(pairs: Pairs, *, corrected: bool) -> Paired:
+def paired(pairs: Pairs, *, corrected: bool, among: NDArray[np.bool_] | bool = True) -> Paired:
+    """Over the shared items, or those of them that are `among` a slice."""
     states = [board.corrected if corrected else board.raw for board in pairs.boards]
     right = pairs.means(states, np.arange(len(UTILITY)) == CORRECT)
-    kept = ~np.isnan(right).any(axis=0)
+    kept = ~np.isnan(right).any(axis=0) & among
     right, utility = right[:, kept], pairs.means(states, UTILITY)[:, kept]
     clusters = pairs.clusters[kept]
     count = len(np.unique(clusters))
@@ -133,9 +134,9 @@ def _share(values: NDArray[Any], weights: NDArray[Any]) -> float | None:
     return float(values @ weights / weights.sum()) if weights.any() else None
 
 
-def _adjusted(family: Sequence[Paired]) -> list[Paired]:
-    adjusted = stats.holm([paired.p_mcnemar for paired in family])
-    return [one.model_copy(update={"p_holm": p}) for one, p in zip(family, adjusted, strict=True)]
+def adjusted(family: Sequence[Paired]) -> list[Paired]:
+    holm = stats.holm([one.p_mcnemar for one in family])
+    return [one.model_copy(update={"p_holm": p}) for one, p in zip(family, holm, strict=True)]
 
 
 def _comparison(study: Snapshot, pairs: Pairs, raw: Paired, corrected: Paired) -> Comparison:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, computed_field
 
-from annotations.scores import projection
+from annotations.scores import projection, shares
 from annotations.scores.intervals import HALF_WIDTH, Grounds
+from annotations.slices.slicing import Slicing, slice_by
 from annotations.study.board import (
     CORRECT,
     DROPPED,
@@ -68,8 +69,10 @@ class Utility(BaseModel, frozen=True):
 
 class GroupScores(BaseModel, frozen=True):
     group: str
+    by: dict[str, str]
     raw: Score
     corrected: Score
+    causes: dict[str, int]
 
 
 class Progress(BaseModel, frozen=True):
@@ -92,6 +95,7 @@ class Metrics(Progress, frozen=True):
     outcomes: dict[str, int]
     causes: dict[str, int]
     cause_shares: dict[str, Share]
+    tag_shares: dict[str, Share]
     confusion: dict[str, int] | None
     groups: list[GroupScores]
     warnings: list[str]
@@ -114,10 +118,9 @@ def progress(boards: Sequence[Board], half_width: float = HALF_WIDTH) -> Progres
     )
 
 
-def run_metrics(study: Snapshot, run: str) -> Metrics:
+def run_metrics(study: Snapshot, run: str, by: Sequence[str] = ()) -> Metrics:
     board = study.board(run)
     mended = board.has_cause(*with_effect(study.causes, "headroom")) & attempted(board.corrected)
-    shares = projection.cause_shares([board], faults(study.causes))
     return Metrics(
         **dict(progress([board])),
         run=run,
@@ -127,15 +130,20 @@ def run_metrics(study: Snapshot, run: str) -> Metrics:
         ),
         outcomes=_counts(board.raw, STATES),
         causes=_counts(board.cause[board.cause != UNREVIEWED], board.verdicts),
-        cause_shares={c: Share(share=e.value, low=e.low, high=e.high) for c, e in shares.items()},
+        cause_shares=_shares(shares.cause_shares(board, faults(study.causes))),
+        tag_shares=_shares(shares.tag_shares(study, board)),
         confusion=_confusion(board),
-        groups=_groups(board),
+        groups=group_scores(board, slice_by(study, board, by)),
         warnings=board.run.details.get("warnings", []),
     )
 
 
 def _pooled(boards: Sequence[Board], column: str) -> NDArray[Any]:
     return np.concatenate([getattr(board, column) for board in boards])
+
+
+def _shares(found: dict[str, projection.Estimate]) -> dict[str, Share]:
+    return {name: Share(share=e.value, low=e.low, high=e.high) for name, e in found.items()}
 
 
 def _counts(codes: NDArray[Any], names: Sequence[str]) -> dict[str, int]:
@@ -158,16 +166,25 @@ def _confusion(board: Board) -> dict[str, int] | None:
     return {name: int(cell.sum()) for name, cell in cells.items()}
 
 
-def _groups(board: Board) -> list[GroupScores]:
-    if board.groups in ([], [""]):
-        return []
-
+def group_scores(board: Board, slicing: Slicing) -> list[GroupScores]:
     def scores(states: NDArray[np.int8]) -> list[Score]:
-        correct, total = (
-            np.bincount(board.group[chosen], minlength=len(board.groups)).tolist()
-            for chosen in (states == CORRECT, attempted(states))
+        counts = zip(
+            slicing.count(states == CORRECT), slicing.count(attempted(states)), strict=True
         )
-        return [Score(correct=c, total=t) for c, t in zip(correct, total, strict=True)]
+        return [Score(correct=correct, total=total) for correct, total in counts]
 
-    rows = zip(board.groups, scores(board.raw), scores(board.corrected), strict=True)
-    return [GroupScores(group=name, raw=raw, corrected=after) for name, raw, after in rows]
+    raw, corrected = scores(board.raw), scores(board.corrected)
+    causes = {
+        name: slicing.count(board.has_cause(name))
+        for name in _counts(board.cause[board.cause != UNREVIEWED], board.verdicts)
+    }
+    return [
+        GroupScores(
+            group=slicing.name(code),
+            by=slicing.fields(code),
+            raw=raw[code],
+            corrected=corrected[code],
+            causes={name: counts[code] for name, counts in causes.items() if counts[code]},
+        )
+        for code in range(len(slicing.values))
+    ]

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.queue.strata import Stratum, own_strata, strata_of
+from annotations.queue.strata import Stratum, own_strata
 from annotations.scores.intervals import Part, Projection
 from annotations.scores.shared_projection import project_gap, project_questions
 from annotations.study.board import CORRECT, DROPPED, Board
-from core.causes import NAMED
 
 DRAWS = 4000
 RIGHT, NOT_RIGHT, LEFT = range(3)
@@ -154,24 +153,6 @@ def labels_needed(tallies: Sequence[Tally], half_width: float) -> int:
     variance = (spread * (sizes - planned) * (sizes + 1) / (planned + 2)).sum(axis=1) / kept**2
     enough = np.argmax(1.96 * np.sqrt(variance) <= half_width)
     return int(planned[enough].sum() - done.sum())
-
-
-def cause_shares(boards: Sequence[Board], causes: Sequence[str]) -> dict[str, Estimate]:
-    """Each cause's projected share of the raw failures, with its 95% interval."""
-    tallies, place = [], {name: n for n, name in enumerate(causes)}
-    for stratum in strata_of(boards):
-        if stratum.name.startswith("failed"):
-            board, rows = stratum.board, stratum.sample()
-            given = np.array([place.get(name, len(causes)) for name in board.verdicts])
-            dropped = board.corrected[rows] == DROPPED
-            cause = np.where(dropped, place[NAMED["defect"]], given[board.cause[rows]])
-            tallies.append(_tally(stratum, cause, len(causes) + 1))
-    if not tallies or unsampled(tallies):
-        return {}
-    failures = sum(tally.size for tally in tallies)
-    point, draws = scaled_totals(tallies) / failures, drawn_totals(tallies) / failures
-    found = {cause: _estimate(point[n], draws[:, n]) for n, cause in enumerate(causes)}
-    return {cause: estimate for cause, estimate in found.items() if estimate}
 
 
 def _tally(stratum: Stratum, categories: NDArray[np.int64], count: int) -> Tally:

@@ -1,0 +1,1 @@
+"""A run cut into slices by any of its fields."""

@@ -1,0 +1,178 @@
+"""Everything that a run's attempts can be sliced by, as columns of text."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from annotations.study.board import Board
+from annotations.study.snapshot import Snapshot
+from core.tables.cells import as_list
+from core.tables.rows import as_id
+
+LONGEST_VALUE = 200
+"""A field with a longer text, such as a worked solution, is no slice."""
+_DEEPEST = 6
+_FAILED = """to_json(list_sort(list_transform(list_filter(json_extract({}.body, '$.findings[*]'),
+    lambda f: (f->>'status') = 'failed'), lambda f: f->>'check')))"""
+_FIELDS = f"""
+SELECT a.uid, i.body->>'provenance' AS provenance, i.body->>'tags' AS tags,
+    a.body->>'details' AS details,
+    {_FAILED.format("i")} AS on_item, {_FAILED.format("a")} AS on_attempt,
+    i.kind, length(i.question) AS question_length,
+    length(coalesce(a.body->>'response', '')) AS response_length,
+    coalesce(json_array_length(i.body, 'options'), 0) AS options,
+    coalesce(json_array_length(i.body, 'media'), 0) AS pictures
+FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ?"""
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row `rows[n]` has `values[codes[n]]`. Each row has one value or more; '' stands for none."""
+
+    values: list[str]
+    rows: NDArray[np.intp]
+    codes: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, cells: Sequence[Sequence[str]], index: NDArray[np.intp]) -> "Column":
+        """Row `n` has the values `cells[index[n]]`."""
+        cells = [list(dict.fromkeys(cell)) or [""] for cell in cells]
+        flat, values = pd.factorize(np.array([value for cell in cells for value in cell], object))
+        sizes = np.array([len(cell) for cell in cells], np.intp)
+        rows = np.repeat(np.arange(len(index)), sizes[index])
+        place = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        return cls(list(values), rows, flat[(sizes.cumsum() - sizes)[index[rows]] + place])
+
+    @classmethod
+    def single(cls, cells: NDArray[Any]) -> "Column":
+        codes, values = pd.factorize(cells)
+        return cls([as_id(value) for value in values.tolist()], np.arange(len(cells)), codes)
+
+    def has(self, value: str, size: int) -> "Column":
+        found = np.zeros(size, np.bool_)
+        if value in self.values:
+            found[self.rows[self.codes == self.values.index(value)]] = True
+        return Column.single(np.where(found, "yes", "no"))
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64]:
+        """Each value as a number, or NaN."""
+        found = pd.to_numeric(np.array(self.values, object), errors="coerce").astype(float)
+        return np.where(np.isfinite(found), found, np.nan)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Allowing for some words, such as N/A."""
+        return bool(np.isfinite(self.numbers).sum() > len(self.values) / 2)
+
+
+@dataclass(frozen=True)
+class Columns:
+    source: dict[str, Column]
+    """The source's own, a nested one under its path."""
+    questions: dict[str, Column]
+    """Worked out from the questions."""
+    answers: dict[str, Column]
+    """Worked out from the answers, and so no cause of an outcome."""
+    question_findings: list[str]
+
+    @cached_property
+    def named(self) -> Mapping[str, Column]:
+        return self.answers | self.questions | self.source
+
+
+def columns_of(study: Snapshot, board: Board) -> Columns:
+    """Those that no label changes."""
+    version = study.workspace.version("item")
+    if board.derived.get("columns", (None,))[0] != version:
+        board.derived["columns"] = version, _read(study, board)
+    found: Columns = board.derived["columns"][1]
+    return found
+
+
+def review_columns(study: Snapshot, board: Board) -> dict[str, Column]:
+    reviewed = np.flatnonzero(board.reviewed)
+    index = np.zeros(len(board), np.intp)
+    index[reviewed] = np.arange(len(reviewed)) + 1
+    tags = [(), *(study.tags(board.item[row], board.uid[row]) for row in reviewed)]
+    causes = np.array(board.verdicts, object)[board.cause]
+    return {"cause": Column.single(causes), "tag": Column.of(tags, index)}
+
+
+def _read(study: Snapshot, board: Board) -> Columns:
+    stored = study.workspace.columns(_FIELDS, board.run.name)
+    order = pd.Index(stored.pop("uid")).get_indexer(board.uid)
+    cells = {name: np.ma.filled(column, "")[order] for name, column in stored.items()}
+    source: dict[str, Column] = {}
+    for name in ("provenance", "tags", "details"):
+        source |= _documents(cells.pop(name))
+    source["group"] = Column(board.groups, np.arange(len(board)), board.group)
+    index, checks = pd.factorize(cells.pop("on_item") + "\n" + cells.pop("on_attempt"))
+    parsed = [[json.loads(part or "[]") for part in text.split("\n")] for text in checks]
+    answers = {
+        "finding": Column.of([on_item + on_attempt for on_item, on_attempt in parsed], index),
+        "answer": Column.single(board.answer),
+        "response_length": Column.single(cells.pop("response_length")),
+        **{name: Column.single(getattr(board, name)) for name in ("repeat", "latency", "tokens")},
+    }
+    keys = np.array([" | ".join(board.source_keys(row)) for row in range(len(board))], object)
+    shared = np.where(board.cluster == board.item, "", board.cluster)
+    cells |= {"key": keys, "id": board.id, "cluster": shared}
+    questions = {name: Column.single(column) for name, column in cells.items()}
+    on_items = sorted({check for on_item, _ in parsed for check in on_item})
+    return Columns(source, questions, answers, on_items)
+
+
+def _documents(texts: NDArray[np.object_]) -> dict[str, Column]:
+    """A column for each path in some JSON objects. Each distinct one is parsed once."""
+    index, distinct = pd.factorize(texts)
+    found: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    too_long = set()
+    for number, text in enumerate(distinct):
+        for path, value in _leaves("", json.loads(text or "{}"), 0):
+            if len(value) > LONGEST_VALUE:
+                too_long.add(path)
+            elif value:
+                found[path].setdefault(number, []).append(value)
+    return {
+        path: Column.of([cells.get(number, ()) for number in range(len(distinct))], index)
+        for path, cells in found.items()
+        if path not in too_long
+    }
+
+
+def _leaves(path: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
+    """A list's members share its path. A table's cell may hold a list or an object as text."""
+    if isinstance(value, str) and value[:1] == "{":
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    elif isinstance(value, str) and value[:1] == "[" and (members := as_list(value)) is not None:
+        value = members
+    if isinstance(value, dict) and depth < _DEEPEST:
+        for name, member in value.items():
+            yield from _leaves(f"{path}.{name}" if path else name, member, depth + 1)
+    elif isinstance(value, list) and depth < _DEEPEST:
+        for member in value:
+            yield from _leaves(path, member, depth + 1)
+    else:
+        yield path, str(value).lower() if isinstance(value, bool) else as_id(value)
+
+
+def natural_order(column: Column) -> list[int]:
+    """Codes by value: none first, numbers by size, and "Level 2" before "Level 10"."""
+
+    def place(code: int) -> tuple[int, float, str]:
+        text, number = column.values[code], column.numbers[code]
+        padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
+        return (1, number, text) if np.isfinite(number) else (2 * bool(text), 0, padded + text)
+
+    return sorted(range(len(column.values)), key=place)
