@@ -18,8 +18,9 @@ from benchmarks import DATASETS
 from benchmarks.http_throughput import timed
 from core.media import MediaStore
 from core.models.base import Request
-from core.models.inference import Inference
-from core.models.network import Network, load_network
+from core.models.local.inference import Inference
+from core.models.local.loading import load_network
+from core.models.local.network import Network
 from core.models.settings import ModelSettings
 
 RELATIONS = ("left of", "right of", "above", "below", "next to", "inside")

@@ -111,6 +111,8 @@ def summary_text(result: Progress) -> str:
             f"Stopped at {result.done:,} of {result.total:,} ({result.message}). "
             "The same command resumes."
         )
+    elif not result.eligible:
+        lines.append(f"All {result.unsupported:,} items were skipped, so the model was not asked.")
     else:
         compare = f"`regrade compare {result.name}`, or " if len(scores) > 1 else ""
         lines.append(f"Next: {compare}`regrade serve` to review the failures.")

@@ -219,6 +219,8 @@ class Call(BaseModel, frozen=True, extra="forbid"):
     """Seconds."""
     cost: float = 0.0
     cached: bool = False
+    adapted: dict[str, Any] = Field(default_factory=dict)
+    """Request fields that were changed to suit the server. None: it was left out."""
 
 
 class Attempt(BaseModel, frozen=True, extra="forbid"):

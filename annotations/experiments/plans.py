@@ -86,7 +86,7 @@ def freeze(
         )
         if confirm:
             opening.append(ledger.spend(name, used, eligible))
-        warnings += _missing_pictures(items)
+        warnings += _left_out(items)
     done = {(a.run, a.item, a.repeat): a for run in earlier for a in workspace.attempts(run)}
     opening += [
         Attempt(run=run, item=uid, outcome="unsupported", details={"reason": item.unsupported})
@@ -123,10 +123,13 @@ def _control(workspace: Workspace, name: str, workflow: Workflow, names: Mapping
     return names.get(first, f"{name}/{first}")
 
 
-def _missing_pictures(items: Mapping[str, Item]) -> list[str]:
-    for item in items.values():
-        if item.unsupported and any(finding.check == MISSING_MEDIA for finding in item.findings):
+def _left_out(items: Mapping[str, Item]) -> list[str]:
+    skipped = [item for item in items.values() if item.unsupported]
+    for item in skipped:
+        if any(finding.check == MISSING_MEDIA for finding in item.findings):
             return [f"Items whose picture is missing, such as {item.id}, are left out."]
+    if len(skipped) == len(items):
+        return [f"Items such as {item.id} are left out: {item.unsupported}" for item in skipped[:1]]
     return []
 
 

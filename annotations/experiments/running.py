@@ -13,12 +13,14 @@ from annotations.experiments.plans import Frozen, freeze
 from annotations.experiments.writer import Writer
 from annotations.store.workspace import Workspace
 from core.collector import few_collections
+from core.errors import RegradeError
 from core.models import hub
 from core.models.base import Model
 from core.models.caller import Models
 from core.models.registry import open_model, parse_spec
 from core.records import Attempt, Outcome
 from core.runs.cluster import ClusterModel
+from core.runs.job import call_warnings
 from core.runs.options import RunOptions, parse_options
 from core.runs.progress import Beacon, Progress
 from core.runs.runner import Runner, Slot
@@ -86,6 +88,7 @@ class _Experiment:
         self._counted: set[Slot] = set()
         self._counts: dict[str, Counter[Outcome]] = {}
         self._last_error: str | None = None
+        self._warnings: dict[str, None] = {}
 
     def run(self, model: Model) -> Progress:
         options = self._options
@@ -131,9 +134,9 @@ class _Experiment:
         async with contextlib.AsyncExitStack() as ending:
             ending.callback(self._report_results, models)
             ending.push_async_callback(models.aclose)
-            ending.callback(lambda: writer.close(whole=self._whole))
-            runner = Runner(frozen.plan, models.open(options.model, model), receive)
-            work = asyncio.create_task(runner.run(concurrency))
+            ending.callback(lambda: writer.close(list(self._warnings), whole=self._whole))
+            caller = models.open(options.model, model)
+            work = asyncio.create_task(Runner(frozen.plan, caller, receive).run(concurrency))
             ending.push_async_callback(_cancel, work)
             while not (await asyncio.wait([work], timeout=COMMIT_SECONDS))[0]:
                 if self._beacon.stop_requested():
@@ -142,6 +145,9 @@ class _Experiment:
                 self._report_results(models)
             stopped_by = work.result() if work.done() else CANCELLED
         if self._whole:
+            caller.health.check(resumed=bool(self._progress.resumed))
+            if self._last_error and not writer.answered:
+                raise RegradeError(f"Every attempt failed. The last: {self._last_error}")
             self._report(status="finished", message="", seconds_left=None)
         else:
             self._report(status="stopped", message=stopped_by, seconds_left=None)
@@ -152,6 +158,7 @@ class _Experiment:
 
     def _begin(self, frozen: Frozen) -> None:
         plan = frozen.plan
+        self._warnings = dict.fromkeys(frozen.warnings)
         self._counts = {run.name: Counter() for run in frozen.runs}
         self._count(
             [a for a in plan.kept.values() if a.item in plan.items and a.repeat < plan.repeats]
@@ -163,7 +170,7 @@ class _Experiment:
             resumed=len(self._counted),
             eligible=len(plan.items),
             unsupported=frozen.unsupported,
-            warnings=frozen.warnings,
+            warnings=tuple(self._warnings),
         )
 
     def _count(self, attempts: Sequence[Attempt]) -> None:
@@ -174,6 +181,7 @@ class _Experiment:
                 self._counts[attempt.run][attempt.outcome] += 1
                 for call in attempt.calls:
                     self._last_error = call.error or self._last_error
+                    self._warnings |= dict.fromkeys(call_warnings(call))
 
     def _report_results(self, models: Models) -> None:
         done, now = len(self._counted), time.monotonic()
@@ -194,6 +202,7 @@ class _Experiment:
             cost=models.cost,
             seconds_left=seconds_left,
             last_error=self._last_error,
+            warnings=tuple(self._warnings),
         )
 
     def _report(self, **changes: Any) -> None:

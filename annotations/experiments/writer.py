@@ -7,14 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 from annotations.experiments.plans import Frozen
 from annotations.store.workspace import Workspace
-from core.records import Attempt, Record
+from core.records import Attempt, Record, RunDetails
+from core.runs.runner import needs_retry
 
 CATCH_UP_SECONDS = 1.0
 """The database follows the journal this often, which leaves little to load at the end."""
 
 
 class Writer:
-    """The run itself is written with its first result, so a refused one leaves nothing."""
+    """The run itself is written with its first answer, so one that gets none leaves nothing."""
 
     def __init__(self, workspace: Workspace, frozen: Frozen) -> None:
         self._workspace = workspace
@@ -22,22 +23,28 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="journal")
         self._waiting: list[Attempt] = []
         self._opened = False
+        self.answered = bool(frozen.plan.kept)
         self._caught_up = -CATCH_UP_SECONDS
 
     def add(self, attempts: Sequence[Attempt]) -> None:
         self._waiting += attempts
+        self.answered = self.answered or not all(map(needs_retry, attempts))
 
     async def commit(self) -> None:
-        attempts, self._waiting = self._waiting, []
-        if attempts:
+        if self.answered and self._waiting:
+            attempts, self._waiting = self._waiting, []
             await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._store, attempts)))
 
-    def close(self, *, whole: bool) -> None:
+    def close(self, warnings: Sequence[str], *, whole: bool) -> None:
         """Write what is left, and each run's status. `whole`: every attempt has been made."""
         self._thread.shutdown()
-        if self._opened or self._waiting or whole:
+        if self.answered if self._waiting else self._opened or whole:
             status = "finished" if whole and not self._frozen.leaves_work else "stopped"
-            runs = [run.model_copy(update={"status": status}) for run in self._frozen.runs]
+            warned = RunDetails(warnings=list(warnings))
+            runs = [
+                run.model_copy(update={"status": status, "details": run.details | warned})
+                for run in self._frozen.runs
+            ]
             self._append([*self._waiting, *runs])
 
     def _store(self, attempts: Sequence[Attempt]) -> None:

@@ -1,10 +1,25 @@
 """What every model offers, wherever it runs."""
 
+import json
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from core.errors import RegradeError
 from core.records import Call, Media
+
+
+class UnusableModelError(RegradeError):
+    """No further call to this model can succeed, as when its credit is spent."""
+
+
+class KeyRefusedError(UnusableModelError):
+    """`words` are the server's, for a place where the key is given in another way."""
+
+    def __init__(self, message: str, words: str = "") -> None:
+        super().__init__(message)
+        self.words = words
 
 
 class Request(BaseModel, frozen=True, extra="forbid"):
@@ -36,8 +51,20 @@ class Model(Protocol):
         """Answer. A failed call comes back with `error` set.
 
         Raises:
-            RegradeError: no call can succeed, as with a wrong key or model name.
+            UnusableModelError: no call can succeed, as with a wrong key or model name.
+            RegradeError: the model cannot load, or cannot take requests of this kind.
         """
         ...
 
     async def aclose(self) -> None: ...
+
+
+def describe_changes(adapted: Mapping[str, Any]) -> list[str]:
+    """A sentence for each change to a request that can change its reply."""
+    return [
+        f"The server refused {field}, so requests went without it."
+        if value is None
+        else f"The server wanted {field}={json.dumps(value)}, so that was sent."
+        for field, value in adapted.items()
+        if field not in ("max_tokens", "max_completion_tokens")
+    ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from core.errors import RegradeError
 from core.files import write_error
 from core.models.base import Request
+from core.models.thinking import set_apart
 from core.records import Call, fingerprint
 
 _REQUEST_FIELDS = {"purpose", "prompt", "images"}
@@ -39,12 +40,16 @@ class ResponseCache:
             return None
         for (body,) in self._execute("SELECT body FROM calls WHERE key = ?", key):
             stored = Call.model_validate_json(body).model_dump(exclude=_REQUEST_FIELDS)
-            return request.call(**stored | {"cached": True})
+            return set_apart(request.call(**stored | {"cached": True}))
         return None
 
     def put(self, key: str, call: Call) -> None:
         body = call.model_dump_json(exclude=_REQUEST_FIELDS, exclude_defaults=True)
         self._execute("INSERT OR REPLACE INTO calls VALUES (?, ?)", key, body)
+
+    def note_failure(self, key: str) -> bool:
+        """Whether the request had failed before."""
+        return not self._execute("INSERT OR IGNORE INTO failures VALUES (?) RETURNING key", key)
 
     def close(self) -> None:
         if self._connection is not None:
@@ -79,6 +84,7 @@ class ResponseCache:
                 # A checkpoint waits for the disk, and every call in flight waits with it.
                 "PRAGMA wal_autocheckpoint = 20000; "
                 "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, body TEXT NOT NULL) "
-                "WITHOUT ROWID;"
+                "WITHOUT ROWID; "
+                "CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY) WITHOUT ROWID;"
             )
         return self._connection

@@ -9,6 +9,7 @@ from core.errors import RegradeError
 from core.media import MediaStore
 from core.models.base import Model, Request
 from core.models.cache import ResponseCache, cache_key
+from core.models.health import Health
 from core.models.registry import DEFAULT_SETTINGS, cache_identity, open_model
 from core.models.settings import ModelSettings
 from core.records import Call
@@ -41,7 +42,11 @@ NO_LIMITS = Limits()
 
 
 class Models:
-    """All the models of one job. Leaving `async with` closes them, and explains a reached cap."""
+    """All the models of one job. Leaving `async with` closes them.
+
+    It then raises a `RegradeError` for a reached cap, and for a model that stopped answering or
+    never did, even if the job passed over that.
+    """
 
     def __init__(
         self,
@@ -81,22 +86,25 @@ class Models:
         for caller in self._open.values():
             await caller.model.aclose()
 
-    async def complete(self, model: Model, key: str, request: Request) -> Call:
+    async def complete(self, caller: "Caller", key: str, request: Request) -> Call:
         """Identical requests in flight together share one call."""
         while key in self._in_flight:
             await self._in_flight[key].wait()
         if found := self.cache.get(key, request):
             self.cached += 1
+            caller.health.record(found)
             return found
         self._in_flight[key] = asyncio.Event()
         self._slots = self._slots or asyncio.Semaphore(min(map(self.limits.at_once, self._open)))
         try:
-            async with self._slots:
+            async with self._slots, caller.health.calling(request.purpose):
                 self._count_call()
-                call = await model.complete(request)
+                call = await caller.model.complete(request)
                 self.cost += call.cost
                 if call.error is None:
                     self.cache.put(key, call)
+                again = call.error is not None and self.cache.note_failure(key)
+                caller.health.record(call, failed_before=again)
                 return call
         finally:
             self._in_flight.pop(key).set()
@@ -115,12 +123,13 @@ class Caller:
 
     def __init__(self, models: Models, model: Model, identity: str) -> None:
         self.spec, self.model = model.spec, model
+        self.health = Health(model.spec)
         self._models, self._identity = models, identity
 
     async def complete(self, request: Request, repeat: int = 0) -> Call:
         """Each `repeat` of a request is asked, and cached, apart."""
         key = cache_key(self._identity, request, repeat)
-        return await self._models.complete(self.model, key, request)
+        return await self._models.complete(self, key, request)
 
     async def aclose(self) -> None:
         """Its `Models` closes it."""

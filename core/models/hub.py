@@ -1,17 +1,20 @@
 """Fetching a model from the Hugging Face hub, and choosing where it runs."""
 
+import fnmatch
 import json
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from core.errors import RegradeError, require_extra
+from core.errors import RegradeError
+from core.models import builds
 
-_SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".tiktoken", ".spm")
-_OTHER_RUNTIMES = ("onnx", "openvino", "coreml", "original")
-_WEIGHTS = (".safetensors", ".bin")
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*", "original/*", "metal/*"]
+_WEIGHTS = ["*.safetensors", "*.bin"]
 
 notices: ContextVar[Callable[[str], None]] = ContextVar(
     "notices", default=lambda message: print(message, file=sys.stderr)
@@ -19,26 +22,36 @@ notices: ContextVar[Callable[[str], None]] = ContextVar(
 """Where a download is announced. A run in the app points this at its own status line."""
 
 
-def fetch(name: str) -> Path:
+def fetch(name: str, check: Callable[[Path], object] = lambda folder: None) -> Path:
     """The folder of a model, given as a folder or as `OWNER/NAME[@REVISION]`.
 
-    A model on disk needs no network. Otherwise the download's size is announced first.
+    A model on disk needs no network. Otherwise `check` sees the folder with all but the weights,
+    whose size is announced before they are fetched.
     """
     if (folder := Path(name).expanduser()).is_dir():
         return folder
-    require_extra("local", f"The model {name}", "huggingface_hub")
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     repository, _, revision = name.partition("@")
     if found := _downloaded(repository, revision or None):
         return found
     try:
-        sizes = _wanted_files(repository, revision or None)
-        notices.get()(f"Downloading {name}: {describe_size(sum(sizes.values()))}, once.")
-        # Weights come last, so that having them means having everything.
-        for file in sorted(sizes, key=lambda file: file.endswith(_WEIGHTS)):
-            path = Path(hf_hub_download(repository, file, revision=revision or None))
-        return path.parents[file.count("/")]
+        where: dict[str, Any] = {"repo_id": repository, "revision": revision or None}
+        some: Callable[..., Any] = partial(
+            snapshot_download, ignore_patterns=_OTHER_RUNTIMES, **where
+        )
+        with disable_progress_bars():
+            listed = some(allow_patterns=_WEIGHTS, dry_run=True)
+            weights = _one_copy({file.filename: file.file_size for file in listed}, repository)
+            folder = Path(some(allow_patterns=_SMALL_FILES))
+        check(folder)
+        notices.get()(f"Downloading {name}: {describe_size(sum(weights.values()))}, once.")
+        # Last, so that having them means having everything; and singly, since after Ctrl-C
+        # Python would wait for the threads of `snapshot_download`.
+        for file in weights:
+            hf_hub_download(filename=file, **where)
+        return folder
     except RegradeError:
         raise
     except Exception as error:  # The hub's errors share no base class with its HTTP client's.
@@ -59,6 +72,8 @@ def pick_device(device: str = "auto") -> str:
 
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if device == "auto":
+        if not any(present.values()) and (gpus := builds.nvidia_gpus()):
+            notices.get()(f"Running on the CPU, beside an idle {gpus[0]}. {builds.gpu_remedy()}")
         return next((name for name, found in present.items() if found), "cpu")
     try:
         torch.empty(1, device=device)
@@ -107,25 +122,12 @@ def _downloaded(repository: str, revision: str | None) -> Path | None:
     return folder if any((folder / name).exists() for name in whole) else None
 
 
-def _wanted_files(repository: str, revision: str | None) -> dict[str, int]:
-    """Sizes of the files that transformers needs: one copy of the weights, and no exports."""
-    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url
-
-    info = HfApi().model_info(repository, revision=revision, files_metadata=True, timeout=30)
-    listed = {
-        file.rfilename: file.size
-        for file in info.siblings or ()
-        if PurePosixPath(file.rfilename).parts[0] not in _OTHER_RUNTIMES
-    }
-    weights = next((end for end in _WEIGHTS if any(name.endswith(end) for name in listed)), None)
-    if weights is None:
-        raise RegradeError(
-            f"{repository} holds no weights that transformers can load. Serve a GGUF or ONNX "
-            "model with its own server, and use openai:NAME with --base-url."
-        )
-
-    def ask_size(name: str) -> int:
-        return get_hf_file_metadata(hf_hub_url(repository, name, revision=revision)).size or 0
-
-    wanted = (*_SMALL_FILES, weights)
-    return {name: size or ask_size(name) for name, size in listed.items() if name.endswith(wanted)}
+def _one_copy(sizes: dict[str, int], repository: str) -> dict[str, int]:
+    """The weights in the first form that the repository has."""
+    for pattern in _WEIGHTS:
+        if found := fnmatch.filter(sizes, pattern):
+            return {name: sizes[name] for name in found}
+    raise RegradeError(
+        f"{repository} holds no weights that transformers can load. Serve a GGUF or ONNX "
+        "model with its own server, and use openai:NAME with --base-url."
+    )

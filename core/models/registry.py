@@ -29,11 +29,11 @@ def open_model(spec: str, media: MediaStore, settings: ModelSettings = DEFAULT_S
     """A model that loads or connects at its first call. Close it with `aclose`."""
     backend, name = parse_spec(spec)
     if backend == "openai":
-        from core.models.server import ServerModel
+        from core.models.server.model import ServerModel
 
         return ServerModel(public_spec(spec), name, base_url(settings), media, settings)
     require_extra("local", f"The model {spec}", "torch", "transformers")
-    from core.models.local import LocalModel
+    from core.models.local.model import LocalModel
 
     return LocalModel(public_spec(spec), name, media, settings)
 
@@ -56,6 +56,8 @@ def conditions(spec: str, settings: ModelSettings) -> dict[str, Any]:
     if backend != "hf":
         return {}
     found: dict[str, Any] = {"dtype": settings.dtype, "image_splitting": settings.image_splitting}
+    if settings.template_variables:
+        found["chat_template_kwargs"] = settings.template_variables
     if (folder := Path(name).expanduser()).is_dir():
         files = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
         found["files"] = fingerprint({k: (v.st_size, v.st_mtime_ns) for k, v in files.items()})

@@ -34,3 +34,9 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     """Both for a million tokens."""
     extra_body: dict[str, Any] = Field(default_factory=dict)
     """Fields added to every request, such as `reasoning_effort`."""
+
+    @property
+    def template_variables(self) -> dict[str, Any]:
+        """For a local model's chat template, such as `enable_thinking`. Servers spell it so."""
+        variables = self.extra_body.get("chat_template_kwargs")
+        return variables if isinstance(variables, dict) else {}

@@ -183,7 +183,7 @@ def _portable(settings: ModelSettings, media: MediaStore, spec: str) -> ModelSet
     """Workers have another environment, so the address and the key go with the settings."""
     if not spec.startswith("openai:"):
         return settings
-    from core.models.server import read_key
+    from core.models.server.connection import read_key
 
     open_model(spec, media, settings)  # Refuses a bad address or key before a cluster starts.
     key = SecretStr(read_key(settings))

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.errors import RegradeError
 from core.media import MediaStore
-from core.models.base import Request
+from core.models.base import Request, describe_changes
 from core.models.caller import Caller
 from core.records import Attempt, Call, Finding, Item
 from core.runs.method import Question, Solution
@@ -94,9 +94,21 @@ def _call_findings(calls: list[Call]) -> list[Finding]:
             message = f"The {call.purpose} call failed: {call.error}"
             findings.append(Finding(check="call", status="error", message=message))
         elif call.truncated:
-            message = f"The {call.purpose} reply was cut off at its token limit."
+            where = ", in mid-thought" if call.reasoning and not call.response else ""
+            message = f"The {call.purpose} reply was cut off at its token limit{where}."
             findings.append(Finding(check="truncated", status="failed", message=message))
         elif not call.response.strip():
             message = f"The {call.purpose} reply was empty."
             findings.append(Finding(check="empty_reply", status="failed", message=message))
     return list(dict.fromkeys(findings))
+
+
+def call_warnings(call: Call) -> list[str]:
+    """What anyone who quotes the run's score should know about one of its calls."""
+    warnings = describe_changes(call.adapted)
+    if call.truncated and not call.response:
+        warnings.append(
+            f"Some {call.purpose} replies reached their token limit before the model had stopped "
+            "thinking, and give no answer. Raise the limit with --set, under a new --name."
+        )
+    return warnings

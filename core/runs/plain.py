@@ -49,9 +49,8 @@ async def two_pass(job: Job) -> Solution:
         )
     )
     decision = await decide(job, analysis)
-    passage = Evidence(
-        kind="passage", title="Analysis", data={"text": analysis.response}, reveals_arm=True
-    )
+    text = analysis.response or analysis.reasoning
+    passage = Evidence(kind="passage", title="Analysis", data={"text": text}, reveals_arm=True)
     return decision.model_copy(update={"evidence": (passage,)})
 
 

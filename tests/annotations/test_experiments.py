@@ -96,6 +96,37 @@ def test_resuming_retries_only_the_failed_calls(run, workspace):
     assert outcomes(workspace) == {"correct": 5, "wrong": 5}
 
 
+def test_a_block_of_bad_items_stops_a_run_but_not_for_ever(run, workspace, tmp_path):
+    def picky(request):
+        number = int(request.prompt.partition("number ")[2].partition("?")[0])
+        return request.call(error="Too long") if 5 <= number < 30 else "A"
+
+    options = {"dataset": write_dataset(tmp_path / "long.jsonl", 40), "concurrency": 1}
+    with pytest.raises(RegradeError, match=r"20 calls in a row .* Too long"):
+        run(ScriptedModel(picky), **options)
+
+    assert [run(ScriptedModel(picky), **options).status for _ in "ab"] == ["finished"] * 2
+    assert outcomes(workspace)["failed"] == 25
+
+
+def test_quick_failures_do_not_stop_a_run_whose_answers_are_slow(run, tmp_path):
+    with ScriptedServer() as server:
+        slow, refused = Reply(completion("A"), delay=0.3), Reply({"error": "Too long"}, 400)
+        server.script = lambda body: slow if len(server.bodies) <= 3 else refused
+        settings = {"base_url": server.url, "api_key": ""}
+        dataset = write_dataset(tmp_path / "long.jsonl", 25)
+
+        assert run("openai:m", dataset=dataset, model_settings=settings).status == "finished"
+
+
+def test_a_step_that_always_fails_is_no_finished_run(run):
+    def half(request):
+        return request.call(error="No JSON here") if request.json_schema else "Hard to say."
+
+    with pytest.raises(RegradeError, match="No JSON here"):
+        run(ScriptedModel(half), "two-pass", limit=3)
+
+
 def test_the_cache_serves_the_same_model_and_no_other(run):
     first, same, other = (ScriptedModel("A", f"scripted:{name}") for name in "xxy")
     for name, model in {"1": first, "2": same, "3": other}.items():

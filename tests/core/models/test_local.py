@@ -1,23 +1,25 @@
 import asyncio
 import json
 import threading
+from pathlib import Path
 
 import pytest
 import torch
 from PIL import Image
 
 from core.errors import RegradeError
-from core.models import hub
+from core.models import builds, hub
 from core.models.base import Request
-from core.models.choices import Spellings
-from core.models.generate import GenerateLoop
-from core.models.inference import Inference
-from core.models.network import load_network
-from core.models.prefix import PrefixLoop
+from core.models.local.choices import Spellings
+from core.models.local.generate import GenerateLoop
+from core.models.local.inference import Inference
+from core.models.local.loading import load_network
+from core.models.local.prefix import PrefixLoop
+from core.models.local.seq2seq import Seq2SeqLoop
 from core.models.registry import ModelSettings, conditions, open_model, public_spec
-from core.models.seq2seq import Seq2SeqLoop
-from tests.core.models.tiny import save_tiny
+from tests.core.models.tiny import FAMILIES, save_tiny
 
+SEEING = ["idefics3", *FAMILIES]
 YES_NO = ("yes", "no")
 STEM = "A long opening that every one of these prompts shares. "
 PROMPTS = [
@@ -66,21 +68,22 @@ def by_both_paths(network, requests, monkeypatch):
     return zip(quick, slow, strict=True)
 
 
-@pytest.mark.parametrize("kind", ["idefics3", "llama", "gpt2", "t5"])
+@pytest.mark.parametrize("kind", [*SEEING, "llama", "gpt2", "t5"])
 @pytest.mark.parametrize("choices", [YES_NO, ("left of", "right of", "under")])
 def test_batched_scores_equal_those_of_generate(load, pictures, monkeypatch, kind, choices):
-    images = tuple(pictures) if kind == "idefics3" else ()
+    network = load(kind)
+    images = tuple(pictures) if network.processor else ()
     requests = [Request(prompt=prompt, images=images, choices=choices) for prompt in PROMPTS]
 
-    for quick, slow in by_both_paths(load(kind), requests, monkeypatch):
+    for quick, slow in by_both_paths(network, requests, monkeypatch):
         assert quick.scores == pytest.approx(slow.scores, rel=0.01, abs=1e-9)
         assert sum(quick.scores.values()) == pytest.approx(1)
         assert (quick.response, quick.prompt_tokens) == (slow.response, slow.prompt_tokens)
 
 
-@pytest.mark.parametrize("temperature", [0, 1])
+@pytest.mark.parametrize(("kind", "temperature"), [("idefics3", 1), *((k, 0) for k in SEEING)])
 def test_replies_decoded_together_equal_those_decoded_alone(
-    load, pictures, monkeypatch, temperature
+    load, pictures, monkeypatch, kind, temperature
 ):
     shown = [(pictures[0],), tuple(pictures), ()]
     requests = [
@@ -88,7 +91,7 @@ def test_replies_decoded_together_equal_those_decoded_alone(
         for n, (prompt, images) in enumerate(zip(PROMPTS, shown, strict=True))
     ]
 
-    for quick, slow in by_both_paths(load("idefics3"), requests, monkeypatch):
+    for quick, slow in by_both_paths(load(kind), requests, monkeypatch):
         assert quick.response
         assert (quick.response, quick.truncated) == (slow.response, slow.truncated)
 
@@ -157,9 +160,12 @@ def test_a_question_cannot_act_as_a_control_token(tiny, media, pictures):
     assert (call.error, call.prompt) == (None, request.prompt)
 
 
-def test_image_splitting_is_off_unless_asked_for(load, pictures):
+@pytest.mark.parametrize("kind", ["idefics3", "internvl", "llava_onevision"])
+def test_image_splitting_is_off_unless_asked_for(load, media, kind):
+    pictures = [media.add_image(Image.new("RGB", (64, 64)))]
+
     def length(settings):
-        engine = Inference(load("idefics3", settings), threading.Event())
+        engine = Inference(load(kind, settings), threading.Event())
         [call] = engine.answer([Request(prompt="?", images=(pictures[0],), choices=YES_NO)])
         return call.prompt_tokens
 
@@ -201,19 +207,75 @@ def test_each_device_gets_a_dtype_that_suits_it():
         hub.pick_device("abacus")
 
 
-def test_a_download_says_its_size_before_it_starts(monkeypatch, tmp_path):
+def test_weights_are_fetched_last_once_their_size_is_said(stand_in_hub, tmp_path):
+    files = {"config.json": b"{}", "model.safetensors": bytes(2_000_000)}
+    stand_in_hub.add("model", "a/b", files | {"pytorch_model.bin": b"x", "onnx/a.json": b"x"})
     events = []
-    sizes = {"model.safetensors": 2_340_000_000, "tokenizer.json": 1000}
-    monkeypatch.setattr(hub, "_wanted_files", lambda *_: sizes)
-    monkeypatch.setattr(
-        "huggingface_hub.hf_hub_download",
-        lambda _, file, **__: events.append(file) or tmp_path / file,
-    )
     token = hub.notices.set(events.append)
-    assert hub.fetch("nobody/nothing") == tmp_path
+    folder = hub.fetch("a/b", lambda found: events.extend(file.name for file in found.iterdir()))
     hub.notices.reset(token)
 
-    assert events == ["Downloading nobody/nothing: 2.3 GB, once.", *reversed(sizes)]
+    assert events == ["config.json", "Downloading a/b: 2 MB, once."]
+    assert {file.name for file in folder.iterdir()} == set(files)
+
+
+@pytest.mark.skipif(not builds.torchvision_fault(), reason="torchvision is installed")
+def test_a_model_that_needs_torchvision_is_refused_before_its_weights(stand_in_hub, tiny, media):
+    files = {file.name: file.read_bytes() for file in Path(tiny("qwen3_vl")).iterdir()}
+    files["preprocessor_config.json"] = b'{"image_processor_type": "Llama4ImageProcessor"}'
+    stand_in_hub.add("model", "a/b", files)
+
+    with pytest.raises(RegradeError, match=r"pip install torch==\S+ torchvision"):
+        ask("hf:a/b", media, Request(prompt="?"))
+    assert "model.safetensors" not in stand_in_hub.fetched
+
+
+def thinker(network, ending, script):
+    """Ends the chat template with `ending`, and makes the model write `script` after it."""
+    network.tokenizer.chat_template += ending
+    tokens = [*network.tokens(script), network.tokenizer.eos_token_id]
+    start = len(network.tokens(network.text("Red?", 0)))
+
+    def steer(module, arguments, named, output):
+        for at, position in enumerate(named["position_ids"][0, -output.logits.shape[1] :]):
+            output.logits[:, at, tokens[min(position + 1 - start, len(tokens) - 1)]] = 1000
+
+    network.model.register_forward_hook(steer, with_kwargs=True)
+    return Inference(network, threading.Event())
+
+
+@pytest.mark.parametrize(
+    ("ending", "script"),
+    [
+        ("<think>\n", "yes, it is</think>no"),
+        ("", "<think>yes, it is</think>no"),
+        (
+            "<|start|>assistant",
+            "<|channel|>analysis<|message|>yes, it is<|end|>"
+            "<|start|>assistant<|channel|>final<|message|>no",
+        ),
+    ],
+)
+def test_a_closed_answer_is_read_after_the_thought_and_never_from_it(load, ending, script):
+    engine = thinker(load("llama"), ending, script)
+    whole = Request(prompt="Red?", choices=YES_NO)
+    short = whole.model_copy(update={"max_tokens": 6})
+    schema = Request(prompt="Red?", json_schema={"const": {"answer": "no"}})
+
+    answered, cut_off = engine.answer([whole, short])
+
+    assert (answered.reasoning, answered.response) == ("yes, it is", "no")
+    assert (cut_off.response, cut_off.scores, cut_off.truncated) == ("", {}, True)
+    assert json.loads(engine.answer([schema])[0].response) == {"answer": "no"}
+
+
+def test_thinking_can_be_switched_off_in_the_template(load):
+    settings = ModelSettings(extra_body={"chat_template_kwargs": {"enable_thinking": False}})
+    ending = "{% if enable_thinking is not false %}<think>{% endif %}"
+    engine = thinker(load("llama", settings), ending, "yes")
+
+    assert engine.answer([Request(prompt="Red?", choices=YES_NO)])[0].scores["yes"] > 0.99
+    assert conditions("hf:a/b", settings) != conditions("hf:a/b", ModelSettings())
 
 
 def test_a_stored_spec_has_no_absolute_path(tmp_path):

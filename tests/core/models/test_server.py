@@ -7,14 +7,18 @@ from types import SimpleNamespace
 
 import pytest
 from PIL import Image
+from yarl import URL
 
 from core.errors import RegradeError
-from core.models import pacing
-from core.models.base import Request
+from core.models.base import Request, UnusableModelError
 from core.models.registry import ModelSettings, open_model
+from core.models.server import pacing
+from core.models.server.proxy import proxy_for
 from tests.scripted import Reply, ScriptedServer, completion
 
 KEY = "sk-test-0123456789abcdef"
+OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details."
+NO_THINKING = "parameter.enable_thinking must be set to false for non-streaming calls"
 SCHEMA = {"type": "object", "properties": {}, "additionalProperties": False}
 
 
@@ -60,6 +64,10 @@ def pauses(monkeypatch):
 
 def error(status, message, **headers):
     return Reply({"error": {"message": message}}, status, headers)
+
+
+def coded(status, message, code):
+    return Reply({"error": {"message": message, "code": code}}, status)
 
 
 def test_a_request_carries_the_key_the_schema_and_the_stored_pixels(ask, server, media):
@@ -133,6 +141,12 @@ def test_a_rate_limit_spaces_all_tries(ask, pauses):
         (error(404, "The model `m` does not exist"), "model's name"),
         (error(400, "Model not found: m"), "model's name"),
         (Reply({"error": {"message": "no", "code": "insufficient_quota"}}, 429), "Add credit"),
+        (coded(429, f"{OVER_QUOTA} platform.openai.com/docs", "insufficient_quota"), "Add credit"),
+        (coded(400, "Access denied. Keep your account in good standing.", "Arrearage"), "credit"),
+        (coded(403, "Stopped.", "AllocationQuota.FreeTierOnly"), "Add credit"),
+        (error(400, "Your credit balance is too low to access the Anthropic API."), "Add credit"),
+        (coded(200, "Top up.", 402), "Add credit"),
+        (coded(200, "Who?", "invalid_api_key"), "Check the API key"),
         (error(429, "tomorrow", **{"Retry-After": "86400"}), "1440 minutes"),
         (error(307, "moved", Location="/elsewhere"), "redirects"),
     ],
@@ -157,6 +171,12 @@ def test_a_server_that_is_not_there_stops_the_run(ask):
         completion("B", reasoning_content="Not A."),
         completion("B", reasoning="Not A."),
         completion("<think>\nNot A.\n</think>\n\nB"),
+        completion("Not A.\n</think>\n\nB"),
+        completion("analysisNot A.assistantfinalB"),
+        completion(
+            "<|channel|>analysis<|message|>Not A.<|end|>"
+            "<|start|>assistant<|channel|>final<|message|>B<|return|>"
+        ),
         completion([{"type": "text", "text": "B"}], reasoning="Not A."),
     ],
 )
@@ -164,6 +184,35 @@ def test_reasoning_is_kept_apart_from_the_reply(ask, body):
     call = ask(Reply(body))
 
     assert (call.response, call.reasoning) == ("B", "Not A.")
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        "the answer is B. But wait…",
+        "Okay, the cup is on the left, so the answer is B. Still, the",
+        "<|channel|>analysis<|message|>Answer: B",
+        "analysisAnswer: B",
+    ],
+)
+def test_a_cut_off_thought_gives_no_answer(ask, thought):
+    call = ask(Reply(completion(thought, "length")))
+
+    assert call.response == ""
+    assert "B" in call.reasoning
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        completion("The answer is B, because the cup", "length"),
+        completion("Okay, the answer is B."),
+        completion("Okay, B, because", "length", reasoning="Not A."),
+        completion('{"note": "It stops at </think>."}'),
+    ],
+)
+def test_an_answer_is_not_taken_for_a_thought(ask, body):
+    assert ask(Reply(body)).response == body["choices"][0]["message"]["content"]
 
 
 def test_cut_off_and_empty_replies_are_results_not_errors(ask):
@@ -188,6 +237,89 @@ def test_fields_that_a_server_refuses_are_left_out(ask, server):
 
     assert call.response == "A"
     assert set(server.bodies[-1]) == {"model", "messages", "max_completion_tokens", "seed"}
+    left_out = dict.fromkeys(("max_tokens", "temperature", "response_format"))
+    assert call.adapted == left_out | {"max_completion_tokens": 512}
+
+
+@pytest.mark.parametrize(
+    ("words", "adapted"),
+    [
+        ("`temperature` is deprecated for this model.", {"temperature": None}),
+        ("invalid temperature: only 1 is allowed for this model", {"temperature": None}),
+        (NO_THINKING, {"enable_thinking": False}),
+    ],
+)
+def test_a_call_records_what_was_really_sent(ask, server, words, adapted):
+    call = ask(error(400, words), "A", retries=0)
+
+    assert (call.response, call.adapted) == ("A", adapted)
+    assert {field: server.bodies[-1].get(field) for field in adapted} == adapted
+
+
+def test_a_field_that_the_user_gave_is_never_changed(ask):
+    assert NO_THINKING in ask(error(400, NO_THINKING), extra_body={"enable_thinking": True}).error
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        f"{OVER_QUOTA} See: https://help.aliyun.com/zh/model-studio/error-code#token-limit",
+        "Allocated quota exceeded, please increase your quota limit.",
+        OVER_QUOTA,
+    ],
+)
+def test_dashscopes_throttle_is_waited_out_and_stops_the_run_only_if_it_lasts(ask, words):
+    throttled = coded(429, words, "insufficient_quota")
+
+    assert ask(*[throttled] * 4, "A").response == "A"
+    with pytest.raises(UnusableModelError, match="Waiting did not help"):
+        ask(throttled)
+
+
+def test_geminis_retry_delay_is_honoured(ask, pauses):
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "41.5s"}]
+    fault = {"code": 429, "message": OVER_QUOTA, "status": "RESOURCE_EXHAUSTED", "details": details}
+
+    assert ask(Reply([{"error": fault}], 429), "A").response == "A"
+    assert pauses == [41.5]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": "Too long", "code": 400}},
+        {"error": {"message": "Too long", "type": "invalid_request_error", "code": None}},
+        {"choices": [{"finish_reason": "error", "error": {"message": "Too long", "code": "400"}}]},
+    ],
+)
+def test_an_error_under_http_200_goes_by_its_code(ask, server, body):
+    assert "Too long" in ask(Reply(body)).error
+    assert len(server.bodies) == 1
+
+
+@pytest.mark.parametrize("content", [None, "The answer is A, since"])
+def test_a_content_filter_is_named(ask, server, content):
+    assert "content filter" in ask(Reply(completion(content, "content_filter"))).error
+    assert len(server.bodies) == 1
+
+
+@pytest.mark.parametrize(
+    ("variables", "address", "proxied"),
+    [
+        ({}, "http://gpu.test:8000", True),
+        ({"NO_PROXY": "gpu.test:8000"}, "http://gpu.test:8000", False),
+        ({"NO_PROXY": "gpu.test:443"}, "https://gpu.test", False),
+        ({"NO_PROXY": "gpu.test:9000"}, "http://gpu.test:8000", True),
+        ({"NO_PROXY": "a.test, 192.0.2.0/24"}, "http://192.0.2.7:8000", False),
+        ({"NO_PROXY": "192.0.2.0/30"}, "http://192.0.2.7:8000", True),
+        ({}, "http://0.0.0.0:8000", False),
+        ({}, "http://[::1]:8000", False),
+    ],
+)
+def test_the_environment_chooses_the_proxy(monkeypatch, variables, address, proxied):
+    monkeypatch.setattr("os.environ", {"ALL_PROXY": "proxy.test:3128"} | variables)
+
+    assert proxy_for(URL(address)) == ("http://proxy.test:3128" if proxied else None)
 
 
 @pytest.mark.parametrize("reply", [f"Your key is {KEY}", error(500, KEY), Reply(f"?{KEY}")])

@@ -9,12 +9,11 @@ from core.media import MediaStore
 from core.records import Media
 
 _MIME = {"jpg": "jpeg"}
-_THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)", re.DOTALL)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class BrokenReplyError(Exception):
-    """A reply that is no chat completion."""
+    """A reply that is no chat completion, or one that the server gave up on."""
 
 
 def image_part(store: MediaStore, media: Media) -> dict[str, Any]:
@@ -31,43 +30,25 @@ def schema_format(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_completion(data: bytes) -> dict[str, Any]:
-    """The fields of a `Call`. Reasoning is kept apart, whichever way the server sends it."""
+    """The fields of a `Call`."""
     try:
         reply = json.loads(data)
         choice = reply["choices"][0]
-        message, usage = choice["message"], reply.get("usage") or {}
-        response = _text(message.get("content")) or _text(message.get("refusal"))
-        reasoning = _text(message.get("reasoning_content")) or _text(message.get("reasoning"))
-        if choice.get("finish_reason") == "error":
-            raise BrokenReplyError(f"the server gave up in mid-reply: {error_text(data)}")
-        if not reasoning and (thought := _THINKING.match(response)):
-            reasoning, response = thought[1].strip(), response[thought.end() :].lstrip()
+        ending, usage = choice.get("finish_reason"), reply.get("usage") or {}
+        if ending == "error":
+            raise BrokenReplyError
+        filtered = str(ending).startswith("content_filter")
+        message = (choice.get("message") or {}) if filtered else choice["message"]
         return {
-            "response": response,
-            "reasoning": reasoning,
-            "truncated": choice.get("finish_reason") == "length",
+            "response": _text(message.get("content")) or _text(message.get("refusal")),
+            "reasoning": _text(message.get("reasoning_content")) or _text(message.get("reasoning")),
+            "truncated": ending == "length",
+            "error": f"The server's content filter stopped it [{ending}]." if filtered else None,
             "prompt_tokens": int(usage.get("prompt_tokens") or 0),
             "completion_tokens": int(usage.get("completion_tokens") or 0),
         }
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-        raise BrokenReplyError(f"not a chat completion: {error_text(data)}") from error
-
-
-def error_text(data: bytes) -> str:
-    """What a server says went wrong, on one line."""
-    text = data.decode(errors="replace")
-    try:
-        found = json.loads(text)
-    except ValueError:
-        found = None
-    if isinstance(found, dict):
-        found = found.get("error") or found.get("detail") or found
-    if isinstance(found, dict) and "message" in found:
-        code = found.get("code")
-        text = f"{found['message']}" + (f" [{code}]" if isinstance(code, str) else "")
-    elif isinstance(found, str):
-        text = found
-    return _text(" ".join(text.split())) or "(an empty body)"
+        raise BrokenReplyError from error
 
 
 def _text(content: Any) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from core.models.batches import similar_lengths
-from core.models.generate import GenerateLoop
-from core.models.network import Tokens
+from core.models.local.batches import similar_lengths
+from core.models.local.generate import GenerateLoop
+from core.models.local.network import Tokens
 from core.records import Media
 
 

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from core.errors import RegradeError
 from core.media import MediaStore
-from core.models import hub
+from core.models import thinking
 from core.models.settings import ModelSettings
 from core.records import Media
 
 Tokens = tuple[int, ...]
 
 _ZERO_WIDTH_SPACE = "\u200b"
-_SPLITTING_SWITCHES = ("do_image_splitting", "do_pan_and_scan", "crop_to_patches")
 
 
 class UnanswerableError(Exception):
@@ -26,13 +24,20 @@ class Network:
     """A vision-language model (it has a `processor`), or a causal or seq2seq text model."""
 
     def __init__(
-        self, name: str, model: Any, tokenizer: Any, processor: Any, media: MediaStore
+        self,
+        name: str,
+        model: Any,
+        tokenizer: Any,
+        processor: Any,
+        media: MediaStore,
+        settings: ModelSettings,
     ) -> None:
         self.name = name
         self.model = model
         self.tokenizer = tokenizer
         self.processor = processor
         self._media = media
+        self._variables = settings.template_variables
         self._chat = processor if getattr(processor, "chat_template", None) else tokenizer
         self.is_seq2seq = bool(getattr(model.config, "is_encoder_decoder", False))
         text_config = model.config.get_text_config()
@@ -56,9 +61,25 @@ class Network:
             return str(getattr(self.processor, "image_token", "")) * images + prompt
         parts = [*[{"type": "image"}] * images, {"type": "text", "text": prompt}]
         turn = {"role": "user", "content": prompt if self.processor is None else parts}
-        return str(
-            self._chat.apply_chat_template([turn], add_generation_prompt=True, tokenize=False)
-        )
+        options = {"add_generation_prompt": True, "tokenize": False}
+        return str(self._chat.apply_chat_template([turn], **self._variables | options))
+
+    def reply_text(self, tokens: Sequence[int]) -> str:
+        """Without control tokens, but for those that set a thought off."""
+        shown = [token for token in tokens if token not in self._silent_tokens]
+        return str(self.tokenizer.decode(shown)).strip()
+
+    @cached_property
+    def thought_end(self) -> str:
+        """What would end the thought that the chat template begins; "" if it begins none."""
+        return thinking.left_open(self.text("?", 0))
+
+    @cached_property
+    def thought_starts(self) -> frozenset[int]:
+        """The tokens with which the model may begin a thought of its own accord."""
+        added = self.tokenizer.added_tokens_decoder
+        starts = (self.tokens(mark)[0] for mark in thinking.MARKS)
+        return frozenset(token for token in starts if token in added) - self._silent_tokens
 
     def inputs(self, text: str, images: Sequence[Media]) -> Any:
         """Tensors on the model's device, for text from `text`."""
@@ -94,51 +115,14 @@ class Network:
         return not (self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token))
 
     @cached_property
+    def _silent_tokens(self) -> frozenset[int]:
+        marks = " ".join((*thinking.MARKS, *thinking.MARKS.values(), thinking.TURN))
+        added = self.tokenizer.added_tokens_decoder.items()
+        return frozenset(at for at, token in added if token.special and token.content not in marks)
+
+    @cached_property
     def _control_tokens(self) -> re.Pattern[str]:
         added = self.tokenizer.added_tokens_decoder.values()
         names = {token.content for token in added if token.special}
         names.add(str(getattr(self.processor, "image_token", "<image>")))
         return re.compile("|".join(re.escape(name) for name in sorted(names) if len(name) > 1))
-
-
-def load_network(name: str, media: MediaStore, settings: ModelSettings) -> Network:
-    """Load a model from the hub or a folder. Code that ships with a model is never run."""
-    folder = hub.fetch(name)
-    if not (folder / "config.json").is_file():
-        raise RegradeError(
-            f"{name} has no config.json. Give the folder that save_pretrained wrote."
-        )
-    device = hub.pick_device(settings.device)
-    hub.quiet_transformers()
-    try:
-        model, tokenizer, processor = _load(folder, hub.pick_dtype(device, settings.dtype))
-        model = model.to(device).eval()
-    except Exception as error:  # Whatever is wrong with the files, no call can succeed.
-        cause = " ".join(str(error).split())[:300]
-        raise RegradeError(
-            f"{name} cannot be loaded: {cause} Use a generative model that transformers supports "
-            "and that fits in memory, or serve it and use openai:NAME."
-        ) from error
-    for switch in _SPLITTING_SWITCHES:
-        if hasattr(getattr(processor, "image_processor", None), switch):
-            setattr(processor.image_processor, switch, settings.image_splitting)
-    shown = Path(name).name if Path(name).is_absolute() else name
-    return Network(shown, model, tokenizer, processor, media)
-
-
-def _load(folder: Path, dtype: Any) -> tuple[Any, Any, Any]:
-    import transformers
-    from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
-
-    safe = {"trust_remote_code": False}
-    config = transformers.AutoConfig.from_pretrained(folder, **safe)
-    if config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
-        processor = transformers.AutoProcessor.from_pretrained(folder, **safe)
-        tokenizer, loader = processor.tokenizer, transformers.AutoModelForImageTextToText
-    else:
-        processor, tokenizer = None, transformers.AutoTokenizer.from_pretrained(folder, **safe)
-        seq2seq = getattr(config, "is_encoder_decoder", False)
-        loader = (
-            transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
-        )
-    return loader.from_pretrained(folder, dtype=dtype, **safe), tokenizer, processor

@@ -9,9 +9,9 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
-from core.models.batches import similar_lengths
-from core.models.decoding import Reply
-from core.models.network import Network, Tokens
+from core.models.local.batches import similar_lengths
+from core.models.local.decoding import Reply
+from core.models.local.network import Network, Tokens
 from core.records import Media
 
 KEPT_PREFIXES = 32
@@ -27,10 +27,12 @@ class State:
     """The attention keys and values of one sequence, for each layer."""
 
     layers: tuple[tuple[Any, Any], ...] = ()
+    shift: int = 0
+    """Added to a later token's position. Qwen-VL's pictures take fewer positions than tokens."""
 
     @classmethod
-    def of(cls, cache: Any) -> "State":
-        return cls(tuple((layer.keys, layer.values) for layer in cache.layers))
+    def of(cls, cache: Any, shift: int) -> "State":
+        return cls(tuple((layer.keys, layer.values) for layer in cache.layers), shift)
 
     @property
     def length(self) -> int:
@@ -41,12 +43,24 @@ class State:
         return sum(keys.nbytes + values.nbytes for keys, values in self.layers)
 
 
+@dataclass
+class Batch:
+    """Several sequences in one cache, padded on the left. The others have a row for each."""
+
+    cache: Any
+    mask: Any
+    shifts: Any
+
+    def keep(self, rows: list[int]) -> None:
+        self.mask, self.shifts = self.mask[rows], self.shifts[rows]
+        # On the CPU, it can index layers that lie on any GPU.
+        self.cache.batch_select_indices(torch.tensor(rows, dtype=torch.long))
+
+
 def may_share_prefix(network: Network) -> bool:
-    """Of a decoder. False for multi-axis positions (Qwen-VL), sliding or recurrent layers."""
-    model = network.model
-    if any(hasattr(part, "get_rope_index") for part in model.modules()):
-        return False
-    return all(type(layer) is DynamicLayer for layer in DynamicCache(config=model.config).layers)
+    """Of a decoder. False for sliding or recurrent layers."""
+    layers = DynamicCache(config=network.model.config).layers
+    return all(type(layer) is DynamicLayer for layer in layers)
 
 
 class PrefixLoop:
@@ -65,7 +79,7 @@ class PrefixLoop:
             self._network.room(length + len(stem), 1)
         shared = _shared_length(suffixes)
         if shared:
-            state = State.of(self._extend(state, [suffixes[0][:shared]], 1).cache)
+            state = State.of(self._extend(state, [suffixes[0][:shared]], 1).cache, state.shift)
         rests = [suffix[shared:] + stem for suffix, (_, stem) in zip(suffixes, rows, strict=True)]
         tables: dict[int, Any] = {}
         for chunk in similar_lengths(rests, state.length):
@@ -81,16 +95,16 @@ class PrefixLoop:
         live = [reply for reply, _ in started if not reply.done]
         if not live:
             return
-        cache, mask = self._stack([state for reply, state in started if not reply.done])
+        batch = self._stack([state for reply, state in started if not reply.done])
         del started
         while live:
-            output, mask = self._forward(cache, mask, [(r.tokens[-1],) for r in live], 1)
+            output = self._forward(batch, [(r.tokens[-1],) for r in live], 1)
             for reply, logits in zip(live, output.logits[:, -1].cpu(), strict=True):
                 reply.pick(logits)
             kept = [row for row, reply in enumerate(live) if not reply.done]
             if len(kept) < len(live):
-                live, mask = [live[row] for row in kept], mask[kept]
-                cache.batch_select_indices(torch.tensor(kept, dtype=torch.long, device=mask.device))
+                live = [live[row] for row in kept]
+                batch.keep(kept)
 
     def _start(self, reply: Reply) -> State:
         if reply.done:
@@ -101,7 +115,7 @@ class PrefixLoop:
         reply.limit = self._network.room(reply.prompt_tokens, reply.limit)
         output = self._extend(state, [suffix], 1)
         reply.pick(output.logits[0, -1])
-        return State.of(output.cache)
+        return State.of(output.cache, state.shift)
 
     def _head(self, images: int) -> str:
         """The chat text up to the prompt, less any space that the next token would absorb."""
@@ -118,7 +132,8 @@ class PrefixLoop:
         if images not in self._prefixes:
             inputs = self._network.inputs(self._head(len(images)), images)
             output = self._network.model(**inputs, use_cache=True, logits_to_keep=1)
-            self._prefixes[images] = State.of(output.cache)
+            shift = getattr(self._network.model.base_model, "rope_deltas", None)
+            self._prefixes[images] = State.of(output.cache, 0 if shift is None else int(shift))
         self._prefixes.move_to_end(images)
         state = self._prefixes[images]
         while len(self._prefixes) > 1 and (
@@ -129,10 +144,9 @@ class PrefixLoop:
         return state
 
     def _extend(self, state: State, rows: Sequence[Tokens], keep: int) -> Any:
-        return self._forward(*self._stack([state] * len(rows)), rows, keep)[0]
+        return self._forward(self._stack([state] * len(rows)), rows, keep)
 
-    def _stack(self, states: Sequence[State]) -> tuple[Any, Any]:
-        """One cache for several sequences, padded on the left, and its attention mask."""
+    def _stack(self, states: Sequence[State]) -> Batch:
         model, longest = self._network.model, max(state.length for state in states)
         cache = DynamicCache(config=model.config)
         for index, layer in enumerate(zip(*(state.layers for state in states), strict=True)):
@@ -141,23 +155,24 @@ class PrefixLoop:
             )
             cache.update(keys, values, index)
         mask = [[0] * (longest - state.length) + [1] * state.length for state in states]
-        return cache, torch.tensor(mask, dtype=torch.long, device=model.device)
+        shifts = [[state.shift] for state in states]
+        options = {"dtype": torch.long, "device": model.device}
+        return Batch(cache, torch.tensor(mask, **options), torch.tensor(shifts, **options))
 
-    def _forward(self, cache: Any, mask: Any, rows: Sequence[Tokens], keep: int) -> tuple[Any, Any]:
+    def _forward(self, batch: Batch, rows: Sequence[Tokens], keep: int) -> Any:
         """Continue each cached sequence with its row. Padding lies between the two."""
-        width = max(map(len, rows))
+        width, device = max(map(len, rows)), batch.mask.device
         tokens = [(row[0],) * (width - len(row)) + row for row in rows]
         added = [[0] * (width - len(row)) + [1] * len(row) for row in rows]
-        mask = torch.cat([mask, torch.tensor(added, device=mask.device)], dim=1)
-        output = self._network.model(
-            input_ids=torch.tensor(tokens, device=mask.device),
-            attention_mask=mask,
-            position_ids=(mask.cumsum(1) - 1).clamp(min=0)[:, -width:],
-            cache=cache,
+        batch.mask = torch.cat([batch.mask, torch.tensor(added, device=device)], dim=1)
+        return self._network.model(
+            input_ids=torch.tensor(tokens, device=device),
+            attention_mask=batch.mask,
+            position_ids=(batch.mask.cumsum(1) - 1 + batch.shifts).clamp(min=0)[:, -width:],
+            cache=batch.cache,
             use_cache=True,
             logits_to_keep=keep,
         )
-        return output, mask
 
 
 def _pad_left(states: Any, length: int) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from core.models.network import Tokens
+from core.models.local.network import Tokens
 
 BATCH_TOKENS = 8192
 """Bounds rows × length, and so the memory of a batch's attention cache."""

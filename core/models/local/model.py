@@ -7,13 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from core.media import MediaStore
-from core.models import hub
 from core.models.base import Request
+from core.models.local.loading import fetch_model, load_network
 from core.models.settings import ModelSettings
 from core.records import Call
 
 if TYPE_CHECKING:
-    from core.models.inference import Inference
+    from core.models.local.inference import Inference
 
 GATHER_SECONDS = 0.01
 """Lets the callers that the last batch released send their next requests."""
@@ -81,8 +81,7 @@ class LocalModel:
 
     def _answer(self, requests: list[Request]) -> list[Call]:
         if self._inference is None:
-            from core.models.inference import Inference
-            from core.models.network import load_network
+            from core.models.local.inference import Inference
 
             network = load_network(self._name, self._media, self._settings)
             self._inference = Inference(network, self._closed)
@@ -96,7 +95,7 @@ async def _fetch(name: str) -> None:
 
     def fetch() -> None:
         try:
-            done.set_result(hub.fetch(name))
+            done.set_result(fetch_model(name))
         except Exception as error:
             done.set_exception(error)
 

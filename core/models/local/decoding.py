@@ -9,7 +9,7 @@ import torch
 
 from core.errors import RegradeError
 from core.models.base import Request
-from core.models.network import Network, UnanswerableError
+from core.models.local.network import Network, UnanswerableError
 
 
 class Grammars:
@@ -57,7 +57,9 @@ class Reply:
     ) -> None:
         self.request = request
         self.tokens: list[int] = []
-        self.limit = request.max_tokens
+        # JSON must start at once, so a thought that the prompt began is closed for the model.
+        self._forced = network.tokens(network.thought_end) if request.json_schema else ()
+        self.limit = request.max_tokens + len(self._forced)
         self.prompt_tokens = 0
         self.ended = False
         self._end_tokens = network.end_tokens
@@ -71,6 +73,9 @@ class Reply:
 
     def pick(self, logits: Any) -> int:
         """Choose the next token from one row of logits."""
+        if len(self.tokens) < len(self._forced):
+            self.tokens.append(self._forced[len(self.tokens)])
+            return self.tokens[-1]
         logits = logits.float().cpu()
         if self._matcher is not None:
             allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)]

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from core.models.decoding import Reply
-from core.models.network import Network, Tokens
+from core.models.local.decoding import Reply
+from core.models.local.network import Network, Tokens
 from core.records import Media
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from core.models.network import Tokens
+from core.models.local.network import Tokens
 
 LEAD = "Answer:"
 """Many models say this before a letter, so that the first token alone tells little."""

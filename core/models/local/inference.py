@@ -9,15 +9,16 @@ import torch
 
 from core.errors import RegradeError
 from core.models.base import Request
-from core.models.choices import Spellings
-from core.models.decoding import Grammars, Reply
-from core.models.generate import GenerateLoop
-from core.models.network import Network, UnanswerableError
-from core.models.prefix import PrefixLoop, may_share_prefix
-from core.models.seq2seq import Seq2SeqLoop
+from core.models.local.choices import Spellings
+from core.models.local.decoding import Grammars, Reply
+from core.models.local.generate import GenerateLoop
+from core.models.local.network import Network, UnanswerableError
+from core.models.local.prefix import PrefixLoop, may_share_prefix
+from core.models.local.seq2seq import Seq2SeqLoop
+from core.models.thinking import set_apart
 from core.records import Call
 
-PROVEN = ("idefics3", "llama", "t5")
+PROVEN = ("idefics3", "internvl", "llama", "llava_onevision", "qwen2_5_vl", "qwen3_vl", "t5")
 """Architectures on which the tests hold the two paths equal. Others are probed once."""
 PROBE_TOLERANCE = {torch.float32: 0.001}
 HALF_PRECISION_TOLERANCE = 0.05
@@ -39,7 +40,8 @@ class Inference:
         start = time.perf_counter()
         try:
             with torch.inference_mode():
-                calls = self._score(requests) if requests[0].choices else self._write(requests)
+                closed = requests[0].choices and not self._network.thought_end
+                calls = self._score(requests) if closed else self._write(requests)
         except (UnanswerableError, RuntimeError, ValueError) as error:
             if len(requests) > 1:
                 # One bad request, or a batch too large for memory, must not fail the others.
@@ -81,15 +83,19 @@ class Inference:
         )
 
     def _score(self, requests: Sequence[Request]) -> list[Call]:
+        """Where the model would begin with a thought, it writes its reply instead."""
         spellings = [self._spellings(request.choices) for request in requests]
         pairs = list(zip(requests, spellings, strict=True))
         rows = [(request.prompt, stem) for request, spelt in pairs for stem in spelt.stems]
         results = iter(self.loop(requests).logprobs(requests[0].images, rows))
-        calls = []
+        calls: list[Call | None] = []
         for request, spelt in pairs:
             lengths, tables = zip(*(next(results) for _ in spelt.stems), strict=True)
             if any(table.isnan().any() for table in tables):
                 raise UnanswerableError("The model's logits are NaN. Try --dtype float32.")
+            if int(tables[0][0].argmax()) in self._network.thought_starts:
+                calls.append(None)
+                continue
             scores = spelt.scores(dict(zip(spelt.stems, tables, strict=True)))
             best = max(scores, key=scores.__getitem__)
             calls.append(
@@ -97,7 +103,9 @@ class Inference:
                     response=best, scores=scores, prompt_tokens=lengths[0], completion_tokens=1
                 )
             )
-        return calls
+        thinking = [request for request, call in zip(requests, calls, strict=True) if not call]
+        written = iter(self._write(thinking))
+        return [call or next(written) for call in calls]
 
     def _write(self, requests: Sequence[Request]) -> list[Call]:
         network = self._network
@@ -106,12 +114,13 @@ class Inference:
         for group in (pictured, [reply for reply in replies if not reply.request.images]):
             if group:
                 self.loop([reply.request for reply in group]).write(group)
-        return [
+        calls = [
             reply.request.call(
-                response=network.tokenizer.decode(reply.tokens, skip_special_tokens=True).strip(),
+                response=network.reply_text(reply.tokens),
                 truncated=not reply.ended,
                 prompt_tokens=reply.prompt_tokens,
                 completion_tokens=len(reply.tokens),
             )
             for reply in replies
         ]
+        return [set_apart(call, opened=bool(network.thought_end)) for call in calls]

@@ -1,0 +1,1 @@
+"""`hf:` models, which transformers runs in this process."""

@@ -1,0 +1,1 @@
+"""`openai:` models, behind a chat-completions server."""
