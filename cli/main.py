@@ -1,5 +1,6 @@
 """Gathers the commands, and turns a `RegradeError` into a message and exit status 2."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -24,6 +25,8 @@ COMMAND_MODULES = (
     "team",
     "publish",
     "sql",
+    "space",
+    "doctor",
 )
 
 app = typer.Typer(
@@ -59,6 +62,9 @@ def _before_any_command(
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An ASCII locale or a Windows code page lacks most of the world's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except RegradeError as error:

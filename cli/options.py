@@ -66,7 +66,8 @@ def read_options(
 def emit(value: Any, as_json: bool, text: str | Callable[[], str]) -> None:
     """Print a command's result: `value` for programs, `text` for people."""
     if as_json:
-        print(json.dumps(value, ensure_ascii=False, allow_nan=False, default=str))
+        escaped = (sys.stdout.encoding or "utf-8").lower() != "utf-8"
+        print(json.dumps(value, ensure_ascii=escaped, allow_nan=False, default=str))
     else:
         print(text if isinstance(text, str) else text())
 

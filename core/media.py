@@ -65,6 +65,11 @@ def _needs_conversion(image: Image.Image) -> bool:
     )
 
 
+def spread_name(name: str) -> str:
+    """A file's place where a folder holds at most 10,000, as on the Hugging Face Hub."""
+    return f"{name[:2]}/{name}"
+
+
 class MediaStore:
     """Stores each file once, in a form that gives a model and a browser the same pixels."""
 
@@ -72,7 +77,14 @@ class MediaStore:
         self.folder = folder
 
     def path(self, media: Media) -> Path:
-        return self.folder / media.name
+        return self.named(media.name)
+
+    def named(self, name: str) -> Path:
+        """A study that was downloaded from its backup has its files spread over folders."""
+        flat = self.folder / name
+        if not flat.exists() and (spread := self.folder / spread_name(name)).exists():
+            return spread
+        return flat
 
     def image(self, media: Media) -> Image.Image:
         with Image.open(self.path(media)) as image:

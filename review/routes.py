@@ -90,7 +90,7 @@ def routes(site: Site, api: Api) -> list[BaseRoute]:
             return _refusal(str(error), 401)
         if _MEDIA_NAME.fullmatch(name := request.path_params["name"]):
             for workspace in (visit.workspace, visit.home):
-                if (path := workspace.media.folder / name).is_file():
+                if (path := workspace.media.named(name)).is_file():
                     return FileResponse(path, headers=_MEDIA_HEADERS)
         return _refusal("There is no such picture or clip.", 404)
 

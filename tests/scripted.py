@@ -90,10 +90,14 @@ class ScriptedServer:
     async def _start(self) -> None:
         app = web.Application(client_max_size=64 << 20)
         app.router.add_post("/v1/chat/completions", self._answer)
+        app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+
+    async def _list(self, request: web.Request) -> web.Response:
+        return web.json_response({"data": [{"id": "m"}]})
 
     async def _answer(self, request: web.Request) -> web.Response:
         body = await request.json()

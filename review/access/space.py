@@ -10,6 +10,10 @@ from starlette.requests import Request
 from annotations.store.hub_backup import HubBackup
 from core.errors import RegradeError
 
+STUDY_REPOSITORY = "REGRADE_STUDY_REPO"
+REVIEWERS = "REGRADE_REVIEWERS"
+ADJUDICATORS = "REGRADE_ADJUDICATORS"
+
 
 def _names(variable: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^,\s]+", os.environ.get(variable, "").lower()))
@@ -31,9 +35,9 @@ class Space:
         if not (seconds := os.environ.get("REGRADE_SYNC_SECONDS", "60")).isdecimal():
             raise RegradeError(f"REGRADE_SYNC_SECONDS is {seconds!r}. Give a whole number.")
         return cls(
-            reviewers=_names("REGRADE_REVIEWERS"),
-            adjudicators=_names("REGRADE_ADJUDICATORS"),
-            repository=os.environ.get("REGRADE_STUDY_REPO", ""),
+            reviewers=_names(REVIEWERS),
+            adjudicators=_names(ADJUDICATORS),
+            repository=os.environ.get(STUDY_REPOSITORY, ""),
             sync_seconds=max(1, int(seconds)),
             # Off a real Space, Gradio would sign everybody in as a mock user.
             oauth=bool(os.environ.get("OAUTH_CLIENT_ID")) and os.environ.get("SYSTEM") == "spaces",

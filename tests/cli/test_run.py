@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -76,6 +77,70 @@ def test_a_wrong_key_stops_at_once_and_leaves_no_run(regrade, workspace, server,
     assert KEY not in result.stderr
     assert len(server.bodies) <= AT_ONCE
     assert workspace.runs() == []
+
+
+@pytest.mark.parametrize("limit", [3, ITEMS])
+def test_calls_that_all_fail_stop_early_in_the_servers_words(
+    regrade, workspace, server, command, limit
+):
+    server.script = lambda body: Reply({"error": f"Ask Zork, ticket {len(server.bodies)}"}, 400)
+
+    for times in (1, 2):
+        assert "Ask Zork" in regrade(*command, "--limit", str(limit), status=2).stderr
+        assert len(server.bodies) <= 3 * times * (10 + AT_ONCE) // 2
+    workspace.refresh()
+    assert workspace.runs() == []
+
+
+def test_spent_credit_stops_a_run_that_then_resumes(regrade, server, command):
+    spent = Reply({"error": {"message": "Access denied.", "code": "Arrearage"}}, 400)
+    server.script = lambda body: "A" if len(server.bodies) <= 20 else spent
+
+    assert "Add credit" in regrade(*command, status=2).stderr
+    assert len(server.bodies) <= 20 + AT_ONCE
+    server.script = lambda body: "A"
+    result = regrade.json(*command)
+
+    assert result["resumed"] > 0
+    assert result["runs"][0]["outcomes"] == {"correct": 30, "wrong": 30}
+
+
+def test_a_run_says_what_was_changed_and_that_thoughts_were_cut_off(regrade, server, command):
+    def thinker(body):
+        if "temperature" in body:
+            return Reply({"error": "`temperature` is deprecated for this model."}, 400)
+        if "number 0" in prompt_of(body):
+            return "Left.\n</think>\n\nA"
+        return Reply(completion("It looks as if the answer is A. The other", "length"))
+
+    server.script = thinker
+    result = regrade.json(*command, "--limit", "6", "--concurrency", "1")
+
+    assert result["runs"][0]["outcomes"] == {"correct": 1, "invalid": 5}
+    refused, cut_off = regrade.json("metrics", "r")["warnings"]
+    assert "refused temperature" in refused
+    assert "stopped thinking" in cut_off
+
+
+def test_a_run_that_skips_every_item_says_so(regrade, command, tmp_path):
+    (tmp_path / "clip.mp4").write_bytes(b"a clip")
+    write_dataset(tmp_path / "set.jsonl", 2, video="clip.mp4")
+
+    said = regrade(*command).stdout
+
+    assert "All 2 items were skipped" in said
+    assert "It has a video" in said
+
+
+def test_output_survives_a_narrow_code_page(workspace, command, tmp_path):
+    command[command.index("r")] = "é ∠ 😀"
+
+    def printed(encoding, *flags):
+        words = [*REGRADE, *command, "--limit", "1", "--workspace", workspace.folder, *flags]
+        return subprocess.check_output(words, env=os.environ | {"PYTHONIOENCODING": encoding})
+
+    assert b"1/1" in printed("ascii")
+    assert json.loads(printed("cp1252", "--json"))["name"] == "é ∠ 😀"
 
 
 def test_a_bad_option_is_named(regrade, command):
