@@ -22,6 +22,7 @@ KINDS: dict[str, Kind] = {
 }
 YES_NO = frozenset(("yes", "no", "true", "false", "是", "否", "对", "错"))
 _NUMBER = re.compile(r"[-+−]?[$€£]?(?:\d[\d,]*(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3}|/\d+|%)?")
+_TWO_YEARS = re.compile(r"(?:1[5-9]|20)\d\d/(?:1[5-9]|20)\d\d")
 _DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))")
 _POSITION = re.compile(r"[0-9]{1,2}")
 _ENOUGH_KEYS = 2000
@@ -94,7 +95,8 @@ def infer_kind(keys: Sequence[str], options: Sequence[str]) -> Kind:
         return "yes_no"
     if all(len(part) == 1 and part in "ABCDEFGHIJ" for part in parts):
         return "choice"
-    return "number" if all(map(_NUMBER.fullmatch, parts)) else "text"
+    numbers = all(_NUMBER.fullmatch(part) and not _TWO_YEARS.fullmatch(part) for part in parts)
+    return "number" if numbers else "text"
 
 
 def accepted_keys(texts: Sequence[str], kind: Kind, options: Sequence[str]) -> tuple[str, ...]:

@@ -73,7 +73,7 @@ def quantity_of(text: str) -> Quantity | None:
         return Quantity.written(decimal_text(Decimal(text)), text)
     if len(text) > 200:
         return None
-    lower = clean(_DEGREES.sub("°", text).replace("\\%", "%")).lower().strip(" \n.。€£¥~")
+    lower = clean(_DEGREES.sub("°", text).replace("\\%", "%")).lower().strip(" \n.。¥~")
     if _SPACED.fullmatch(lower):
         return Quantity(lower.replace(" ", ""))
     if not (mentions := Numbers(lower).mentions):

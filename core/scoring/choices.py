@@ -10,6 +10,7 @@ from core.scoring.amounts import Quantity, same_number
 from core.scoring.numbers import Numbers
 from core.scoring.option_names import ENDS, LETTER, NAMED, SENTENCE_START, STANDS_ALONE, Names
 from core.scoring.text import (
+    MOST_MENTIONS,
     REVISION,
     UNDECIDED,
     Found,
@@ -40,7 +41,7 @@ _NEW_CLAUSE = re.compile(r"\)?, ?\(?[a-z]\)?(?:选?项| (?!and\b|or\b)[a-z]{2})"
 _ANOTHER_LETTER = re.compile(r"\s{0,3}[,/]\s{0,3}[a-z]\b(?! \w)")
 _NEXT_LINE = re.compile(r"[^\n]*\n[ (\[•-]{0,8}")
 _RUN_TOGETHER = re.compile(r"(?<![A-Za-z∠△])[A-Z]{2,26}(?![A-Za-z])")
-_LETTER_LIST = re.compile(r"[a-z]\b(?:(?:[\s,;&()'\"]|and\b)++[a-z]\b)*+(?=[\s.)\]'\"]*$)")
+_LETTER_LIST = re.compile(r"[a-z]\b(?:(?:[\s,;&()'\"]|and\b)++[a-z]\b)*+(?=[ .)\]'\"]*(?:$|\n\n))")
 
 
 class Choices:
@@ -72,6 +73,8 @@ class Choices:
 
     def undeclared(self, unfinished: bool) -> Found | None:
         """The option that a response without a declaration settles on."""
+        if len(self.mentions) > MOST_MENTIONS:
+            return None
         listed = self._listed()
         paired = {f for pair in pairwise(self.mentions) if self._rivals(*pair) for f in pair}
         live = [found for found in self.mentions if self._stance(found) != "rejected"]
@@ -178,7 +181,7 @@ class Selections(Choices):
 
     def declared(self, start: int, end: int) -> Found | None:
         head = _skip(_FILLER, self.lower, start, end)
-        bare = _LETTER_LIST.match(self.lower, head, end)
+        bare = _LETTER_LIST.match(self.lower, head)
         if together := _RUN_TOGETHER.match(self.text, head, end):
             if found := self._selected(together[0], *together.span()):
                 return found

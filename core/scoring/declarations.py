@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from core.scoring.text import clause_before, is_conditional, sentence_end
+from core.scoring.text import clause_before, is_conditional, last_line, sentence_end
 
 
 class Declaration(NamedTuple):
@@ -38,15 +38,17 @@ _LISTING = re.compile(
     r"(?:[\s$]|\\[()\[\]]|\\q?quad)*+(?:,|(?:, )?(?:\\text\{ ?)?(?:and|or|和|或)(?: ?\})?)"
     r"(?:[\s$]|\\[()\[\]]|\\q?quad)*+(?:[a-z](?:_\w)? ?= ?)?"
 )
-_LAST_LABEL = re.compile(r"(?m)^ ?a: *(\S.*?)\s*\Z")
+_LAST_LABEL = re.compile(r" ?a: *(\S.*?)\s*\Z")
 _CUE = re.compile(
-    r"(?P<firm>(?:\b(?:answer|ans|(?:correct|best|final|my|selected) (?:option|choice)|conclusion"
-    r"|verdict)|答案|答|结论|正确选项)[ \"'\]]{0,4}(?:[:=]|-(?= ))|^ {0,9}(?:final )?answer {0,4}$"
+    r"(?P<firm>(?:\b(?:answers?|ans|(?:correct|best|final|my|selected) (?:option|choice)s?"
+    r"|conclusion|verdict)|答案|答|结论|正确选项)[ \"'\]]{0,4}(?:[:=]|-(?= ))"
+    r"|^ {0,9}(?:final )?answer {0,4}$"
     r"|(?<!#)####(?!#)|\[答案\]|\bfinal answer {1,4}is\b|最终答案(?:应该|应)?[是为]?)"
     r"|\b(?:answer(?: (?:to|for) [^.\n]{1,60}?| here)?|(?:correct|best|right|final|my|closest"
     r"|likely|appropriate|accurate|suitable|plausible) (?:option|choice|one|letter|response))"
     r"(?:,? (?:\w+ly|therefore|then|thus),?)? {1,4}(?:is|(?:would|should|must|will|has to|seems to"
     r"|appears to) be|remains)\b"
+    r"|\b(?:answers|correct (?:options|choices|statements|ones)) are\b"
     r"|\b(?:i|we)(?:'ll|'d| will| would| should)?(?: now| still| therefore)?"
     r" (?:choose|pick|select|go with|answer|say)\b"
     r"|\b(?:going with|answer to(?= {1,3}\(?\w\b\)?[.\s]*$))"
@@ -54,6 +56,12 @@ _CUE = re.compile(
     r"|(?<![不别])(?:选择|选)(?![项择])",
     re.M,
 )
+_CUE_MARKS = (
+    *("ans", "option", "choice", "conclusion", "verdict", "####", "choose", "pick", "select"),
+    *("go with", "going with", " say", " one", "letter", "response", "statements", "答", "选"),
+    *("结论", "正确", "[[", "_box"),
+)
+"""Each tag and cue holds one of these, which are far quicker to look for."""
 _NOT_A_CUE = re.compile(
     r"(?:\b(?:wrong|incorrect|tempting|previous|earlier|initial|first|original|format|not the"
     r"|next|second|other|another|alternative|common"
@@ -135,19 +143,25 @@ def _box_at(text: str, position: int) -> Declaration | None:
     return None
 
 
+def first_cue(lower: str) -> int:
+    """No declaration lies wholly before this position."""
+    return min((at for mark in _CUE_MARKS if (at := lower.find(mark)) >= 0), default=len(lower))
+
+
 def declarations(lower: str, *, lettered: bool = True) -> list[Declaration]:
     """The tags and cues of a cleaned, lower-cased response, the last first.
 
     Where there are no `lettered` options, a last line such as "A: 11" is one too.
     """
     found = []
-    for tag in _TAG.finditer(lower):
+    first = max(0, first_cue(lower) - 40)
+    for tag in _TAG.finditer(lower, first):
         close = _TAG_END.search(lower, tag.end(), tag.end() + 2000)
         end = close.start() if close else sentence_end(lower, tag.end())
         found.append(Declaration(tag.end(), end, True))
-    if not lettered and (label := _LAST_LABEL.search(lower)):
+    if not lettered and (label := _LAST_LABEL.match(lower, last_line(lower))):
         found.append(Declaration(*label.span(1), True))
-    for cue in _CUE.finditer(lower):
+    for cue in _CUE.finditer(lower, first):
         firm = bool(cue["firm"])
         if _NOT_A_CUE.search(clause_before(lower, cue.start())):
             continue

@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -18,8 +19,11 @@ from core.errors import RegradeError
 from core.scoring.formulas import as_latex, written_alike
 
 SECONDS = 2
-"""For one answer against one key."""
+"""Of processor time, for one answer against one key; so a busy machine scores alike."""
 _LONGEST = 600
+_RUNAWAY = re.compile(r"(\D.{0,11}?)\1{7}|(?:\^[{(]?\w{1,3}){4}|(?:\|[^|]*){9}|\d{100}")
+"""What the parser would spend all its time on: a loop, a tower of powers, a thicket of bars."""
+_BASE = re.compile(r"\d_\{?(\d+)")
 _SCRIPT = Path(__file__).with_name("equivalence_worker.py")
 
 
@@ -77,4 +81,10 @@ def equivalent(answer: str, key: str) -> bool | None:
     """None if either can't be parsed, or the time ran out."""
     if max(len(answer), len(key)) > _LONGEST:
         return answer == key or None
-    return written_alike(answer, key) or _WORKER.ask(as_latex(answer), as_latex(key))
+    if written_alike(answer, key):
+        return True
+    if len({base[1] for text in (answer, key) if (base := _BASE.search(text))}) > 1:
+        return False  # math-verify drops a numeral's base.
+    if _RUNAWAY.search(answer.replace(" ", "")) or answer.count("{") > answer.count("}"):
+        return None
+    return _WORKER.ask(as_latex(answer), as_latex(key))

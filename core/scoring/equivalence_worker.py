@@ -4,6 +4,7 @@ import faulthandler
 import json
 import logging
 import re
+import signal
 import sys
 from functools import lru_cache
 from typing import Any
@@ -31,14 +32,23 @@ def _equal(answer: str, key: str) -> bool | None:
     return bool(verify(wanted, given, allow_set_relation_comp=True, timeout_seconds=_NEVER))
 
 
+def _end_after(seconds: float) -> None:
+    """Or never, for 0. Neither way needs the interpreter's lock, which sympy may be holding."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def serve(seconds: float) -> None:
     logging.disable()
     print(json.dumps(_equal(r"\frac{x}{\sqrt{2}}", r"\sin(x)^2 + 1")), flush=True)  # A warm-up.
     for line in sys.stdin:
-        # This watchdog is a C thread, so it fires even while sympy holds the interpreter's lock.
-        faulthandler.dump_traceback_later(seconds, exit=True)
+        _end_after(seconds)
         equal = _equal(*json.loads(line))
-        faulthandler.cancel_dump_traceback_later()
+        _end_after(_NEVER)
         print(json.dumps(equal), flush=True)
 
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from core.scoring.text import UNDECIDED, WRAPPED, Found, cannot_tell, sentence_end, stance
+from core.scoring.text import UNDECIDED, WRAPPED, Found, cannot_tell, sentence_start, stance
 
 _FUNCTIONS = r"(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|ln|exp|sqrt|pi|inf(?:inity)?|abs"
 _COMMAND = r"\\(?:begin|end|operatorname)\{\w+\*?\}|\\[a-zA-Z]+"
@@ -19,7 +19,8 @@ _MATHEMATICAL = re.compile(
     r"\\[a-zA-Z{$%]|[\^=<>≤≥√π∞±∪½¼¾⅓⅔]|根号|\{,\}|\d!|\|.+\||^\$.+\$$|(?:\d|\b[a-z])[²³]"
     rf"|(?<![a-zA-Z])(?:{_FUNCTIONS})[ (]"
     r"|^[-−] ?[a-z\d(]|[\w)] ?[+*×] ?[\w(]|(?<![A-Za-z])[a-z] ?[-/] ?[a-z\d](?![a-z]{2})"
-    r"|\d[-/][a-z]\b|\d[a-z][a-z]?[-/]\d|^\d{1,2}[a-z]$(?<!\ds)|^\d+(?: \d+)?/\d{1,3}$"
+    r"|\d_\{?\d|\b[a-z]_[{\d]|\d ?[-/] ?\d*[a-z]\b|\d[a-z][a-z]? ?[-/] ?\d"
+    r"|^\d{1,2}[a-z]$(?<!\ds)|^\d+(?: \d+)?/\d{1,3}$"
     r"|^[(\[{].*[\da-z].*,.*[)\]}]$|^[\d./]+(?:, ?-?[\d./]+)+$"
 )
 _DELIMITED = re.compile(
@@ -91,9 +92,7 @@ class Formulas:
         if unfinished or cannot_tell(self.lower):
             return None
         end = len(self.lower.rstrip(_EDGE))
-        start, position = 0, max(0, end - 600)
-        while (position := sentence_end(self.lower, position) + 1) < end:
-            start = position
+        start = sentence_start(self.lower, end)
         found = self._asserted(self._within(start, end))
         return found if found and stance(self.lower, found) in ("mentioned", "chosen") else None
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 
 from core.scoring.quantities import CHINESE, ENGLISH, chinese_value, english_value, expression_at
 from core.scoring.text import (
+    MOST_MENTIONS,
     UNDECIDED,
     Found,
     are_alternatives,
@@ -14,13 +16,15 @@ from core.scoring.text import (
     clause_before,
     only,
     sentence_end,
+    sentence_start,
     stance,
 )
 
 _START = re.compile(
-    rf"(?P<english>(?:(?:minus|negative) )?{ENGLISH})|(?P<chinese>负?{CHINESE})"
+    rf"(?<![a-z])(?=[aefmnostz])(?P<english>(?:(?:minus|negative) )?{ENGLISH})"
+    rf"|(?=[^a-rt-z ])(?:(?P<chinese>负?{CHINESE})"
     r"|(?<![a-z0-9_^.∠#\\])(?<![_^]\{)(?<![a-z]-)"
-    r"(?:(?<![)}])-)?(?:\d|\.\d|\\[dtc]?frac|\\?sqrt|\\pi\b|[√π½¼¾⅓⅔]|根号|\((?=-?[\d√]))"
+    r"(?:(?<![)}])-)?(?:\d|\.\d|\\[dtc]?frac|\\?sqrt|\\pi\b|[√π½¼¾⅓⅔]|根号|\((?=-?[\d√])))"
 )
 _TERM = re.compile(r"[^\s(][^\s=]{0,200}?(?=[.,]?(?:[\s=]|$)|[^\x00-\x7f√π])|[^\s(]{1,200}")
 _LABEL = re.compile(
@@ -29,6 +33,7 @@ _LABEL = re.compile(
 )
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|d)\b|-[a-z]")
 _LIST_NUMBER = re.compile(r"(?m)^ {0,8}(\d{1,2})[.)] +\S")
+_TABLE_ROW = re.compile(r"(?:^| )\| ")
 _ONE_AFTER = re.compile(r"\b(?:the|this|that|which|no|each|every|any|another|\w+est) $")
 _ONE_BEFORE = re.compile(r" (?:of|can|could|might|would|must)\b")
 _PART = re.compile(
@@ -50,7 +55,8 @@ _OPERAND = re.compile(
 _WORKING = re.compile(r"(?=.*[\d)] *[-+*×])[\d\s,.()+*×-]+")
 _EQUALS = re.compile(r"=|\bequals\b|等于")
 _RESULT = re.compile(r"(?:=|≈|\\approx|\bequals|等于)$")
-_COPULA = re.compile(r"(?:\b(?:is|be)|[是为])$")
+_WORKED = re.compile(r"[-+*×/x] *[(\d.][^=\n]*= *$")
+_COPULA = re.compile(r"(?:\b(?:is|be)|[是为]):?$")
 _SECOND_VALUE = re.compile(r"\S{0,3} {0,3}(?:,|,? ?or|,? ?and|或|和) {0,3}[a-z∠]{1,4} {0,2}= {0,2}")
 _SECOND_THING = re.compile(r" [a-z]{2,20} (?:and|or) ")
 _GIVEN = re.compile(r"\b(?:given|we know|let|we are told)\b|已知|设|其中|\bof which\b")
@@ -65,9 +71,11 @@ _CIRCUMSTANCE = re.compile(
     r"|their|its|when|if|since|until|across|between|within|out of|into|than)$"
 )
 _PURPOSE = re.compile(
-    r"\((?=[^()]*[a-z])|\b(?:to (?:reach|make|get|have|buy|pay|\w+ an?|\w+ the)|because|since)\b"
+    r"\((?=[^()]*[a-z])|\b(?:to (?:reach|make|get|have|buy|pay|\w+ an?|\w+ the)"
+    r"|because|since|after \w+ing)\b"
 )
 _COUNTED = re.compile(r"\bhow (?:many|much) (?:more |fewer |total )?([a-z]{3,})")
+_WORD = re.compile(r"\b(?!how|many|much|what|does|the\b)[a-z]{3,5}")
 _FIGURES = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _ALONE = re.compile(r"[°%]? {0,4}(?:\n|\.\s|[。,(])")
 
@@ -78,7 +86,10 @@ class Numbers:
     def __init__(self, text: str, question: str = "") -> None:
         self.lower, self._question = text.lower(), question
         self.mentions = self._find()
-        self._paired = {f for pair in pairwise(self.mentions) if self._rivals(*pair) for f in pair}
+
+    @cached_property
+    def _paired(self) -> set[Found]:
+        return {f for pair in pairwise(self.mentions) if self._rivals(*pair) for f in pair}
 
     def declared(self, start: int, end: int) -> Found | None:
         """The first number from `start` to `end`, or the one after the last equals sign."""
@@ -94,19 +105,28 @@ class Numbers:
         several = any(_SECOND_THING.fullmatch(self.lower, live[0].end, f.start) for f in live[1:2])
         return UNDECIDED if several or live[0] in self._paired else live[0]
 
-    def undeclared(self, unfinished: bool) -> Found | None:
-        """A lone number, the one a conclusion gives, or the end of a finished calculation."""
+    def undeclared(self, unfinished: bool, *, concluded: bool = False) -> Found | None:
+        """A lone number, the one a conclusion gives, or the end of a finished calculation.
+
+        With `concluded` the text is a reply's ending, in which only a conclusion counts.
+        """
         lower = self.lower
+        if len(self.mentions) > MOST_MENTIONS:
+            return None
         live = [found for found in self.mentions if self._counts(found)]
         if not live or cannot_tell(lower):
             return None
         first, last = live[0], live[-1]
         opens = not lower[: first.start].strip() and _ALONE.match(lower, first.end)
         if unfinished:
-            return first if opens and first not in self._paired else None
-        closing = [found for found in live[-12:] if sentence_end(lower, found.end) >= last.end]
-        cues = _CONCLUSION.finditer(lower, max(0, last.start - 200), last.start)
-        cue = max((c.end() for c in cues if sentence_end(lower, c.end()) >= last.end), default=0)
+            return first if opens and not concluded and first not in self._paired else None
+        start = sentence_start(lower, len(lower[: last.start].rstrip().removesuffix(":")))
+        if not self._follows(_COPULA, last):
+            start = sentence_start(lower, last.start)
+        closing = [found for found in live if found.start >= start]
+        cue = max((c.end() for c in _CONCLUSION.finditer(lower, start, last.start)), default=0)
+        if concluded and not cue:
+            return None
         if not cue and opens and first not in self._paired:
             return first
         worked = {found.value for found in live if self._follows(_RESULT, found)}
@@ -133,7 +153,7 @@ class Numbers:
         """What marks an answer, the surest first."""
         lower = self.lower
         given = {figure.replace(",", "") for figure in _FIGURES.findall(self._question)}
-        one_sentence = sentence_end(lower, among[0].end) >= among[-1].end
+        one_sentence = bool(cue) or sentence_end(lower, among[0].end) >= among[-1].end
         if one_sentence:
             if purpose := _PURPOSE.search(lower, among[0].end, among[-1].start):
                 yield lambda f: f.start < purpose.start() or self._follows(_COPULA, f)
@@ -144,20 +164,40 @@ class Numbers:
             yield lambda f: not self._follows(_CIRCUMSTANCE, f) or f in self._paired
             yield lambda f: f.value in worked
         yield lambda f: f.value not in given
+        if not one_sentence and (echo := self._echo(among)):
+            yield lambda f: echo[0] <= f.start < echo[1]
+            yield lambda f: f.start >= echo[0] and self._follows(_COPULA, f)
         if counted := _COUNTED.search(self._question.lower()):
             noun = re.compile(rf"(?: \w+)? {counted[1].removesuffix('s')}")
             yield lambda f: noun.match(lower, f.end)
         if one_sentence:
             yield lambda f: self._follows(_COPULA, f)
 
+    def _echo(self, among: list[Found]) -> tuple[int, int] | None:
+        """The sentence with a number that most repeats the question, if any repeats half of it."""
+        asked = set(_WORD.findall(self._question[-200:].lower().rpartition(". ")[2]))
+        best, most = None, len(asked) / 2
+        for found in among[:10] + among[-10:]:
+            span = sentence_start(self.lower, found.start), sentence_end(self.lower, found.end)
+            if asked and (count := len(asked & set(_WORD.findall(self.lower, *span)))) >= most:
+                best, most = span, count
+        return best
+
     def _follows(self, pattern: re.Pattern[str], found: Found) -> bool:
         return bool(
-            pattern.search(self.lower[max(0, found.start - 80) : found.start].rstrip(" ")[-12:])
+            pattern.search(self.lower[max(0, found.start - 80) : found.start].rstrip()[-12:])
         )
 
     def _counts(self, found: Found) -> bool:
-        given = _GIVEN.search(clause_before(self.lower, found.start))
-        return not given and stance(self.lower, found) in ("mentioned", "chosen")
+        clause = clause_before(self.lower, found.start).rpartition(" then ")[2]
+        if _GIVEN.search(clause):
+            return False
+        if self._follows(_RESULT, found) and _WORKED.search(
+            self.lower, max(0, found.start - 60), found.start
+        ):
+            # "If she has 3, she needs 5 - 3 = 2" restates a fact, and supposes nothing.
+            return True
+        return stance(self.lower, found) in ("mentioned", "chosen")
 
     def _rivals(self, first: Found, second: Found) -> bool:
         if are_alternatives(self.lower, first, second):
@@ -174,7 +214,13 @@ class Numbers:
             if found := self._words(match, before) if match.lastgroup else self._digits(start):
                 position = found.end
                 listed = len(numbering) > 1 and start in numbering
-                if listed or _LABEL.search(before) or _ORDINAL.match(lower, position):
+                line = lower[max(0, start - 3) : position + 3]
+                if (
+                    listed
+                    or _TABLE_ROW.search(line)
+                    or _LABEL.search(before)
+                    or _ORDINAL.match(lower, position)
+                ):
                     continue
                 vague = _OPERAND.search(before) or _UNKNOWN.match(lower, position)
                 mentions.append(found._replace(value=None) if vague else found)

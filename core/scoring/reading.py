@@ -24,7 +24,15 @@ from core.scoring.formulas import Formulas
 from core.scoring.numbers import Numbers
 from core.scoring.quantities import decimal_text
 from core.scoring.replies import loop_start, run_on, visible
-from core.scoring.text import REVISION, Found, cannot_tell, clean, is_cut_off, sentence_end
+from core.scoring.text import (
+    REVISION,
+    Found,
+    cannot_tell,
+    clean,
+    is_cut_off,
+    last_line,
+    sentence_end,
+)
 from core.scoring.yes_no import WORDS, YesNo
 
 Form = Kind | Literal["letters", "formula"]
@@ -152,13 +160,17 @@ class _Reader:
     def _own(self, text: str, truncated: bool) -> Reading:
         """Of a reply without its thinking or a further question."""
         lettered = self.form in ("choice", "letters")
-        if lettered and len(text) < 2000 and (named := options_reading(text.strip(), self.options)):
-            return Reading(named[0], (len(text) - len(text.lstrip()), len(text.rstrip())))
+        if (
+            lettered
+            and len(text) < 8 + max(map(len, self.options), default=0)
+            and (reading := self._option(text))
+        ):
+            return reading
         if "{" in text and (reading := self._json(text)):
             return reading
         box = last_box(text) if "\\" in text else None
         if lettered or not box:
-            line = _LAST_LINE.fullmatch(text, text.rfind("\n", 0, len(text.rstrip())) + 1)
+            line = _LAST_LINE.fullmatch(text, last_line(text))
             if line and not (lettered and line["initial"]) and (reading := self._bare(line)):
                 return reading
         if (loop := loop_start(text)) is not None and (not box or box.end > loop):
@@ -173,6 +185,12 @@ class _Reader:
             reading = self._prose(text[ending:], unfinished, whole=False)
             if reading.answer:
                 return reading.shifted(ending)
+            if self.form == "number" and "answer" not in text.lower() and "####" not in text:
+                tail = clean(text[ending:])
+                numbers = Numbers(tail, self.question)
+                found = numbers.undeclared(unfinished or is_cut_off(tail), concluded=True)
+                if found and found.value:
+                    return Reading(found.value, found[1:], declared=False).shifted(ending)
         if len(text) <= 2 * _WINDOW:
             return self._prose(text, unfinished)
         reading = self._prose(text[-_WINDOW:], unfinished, whole=False).shifted(len(text) - _WINDOW)
@@ -219,15 +237,13 @@ class _Reader:
         return reading if reading.span or self.form in ("number", "formula") else None
 
     def _content(self, content: str) -> Reading:
-        whole = len(content) - len(content.lstrip()), len(content.rstrip())
+        whole = _stripped(content)
         if self.form == "number":
             assigned = _ASSIGNED.match(content)
             start = assigned.end() if assigned else whole[0]
             if found := quantity_of(content[start : whole[1]]):
                 return Reading(found.value, (start, whole[1]))
-        elif self.form == "choice" and (
-            named := self._short(content) or self._option(content, whole)
-        ):
+        elif self.form == "choice" and (named := self._short(content) or self._option(content)):
             return named
         cleaned = clean(content)
         if (doubt := _no_answer(cleaned.lower())).abstained and self.form != "choice":
@@ -239,15 +255,15 @@ class _Reader:
         one = self._rules(content, cleaned).declared(0, len(content))
         return Reading(one.value, one[1:]) if one and one.value else doubt
 
-    def _option(self, content: str, span: tuple[int, int]) -> Reading | None:
-        named = options_reading(content.strip(), self.options)
-        return Reading(named[0], span) if named else None
+    def _option(self, text: str) -> Reading | None:
+        named = options_reading(text.strip(), self.options)
+        return Reading(named[0], _stripped(text)) if named else None
 
     def _prose(self, text: str, unfinished: bool, *, whole: bool = True) -> Reading:
         """Of a part that is not the `whole` reply, only a declaration counts."""
         cleaned = clean(text)
         lower = cleaned.lower()
-        unfinished = unfinished or is_cut_off(lower)
+        unfinished = unfinished or is_cut_off(lower) or text.endswith(" *")
         found = declarations(lower, lettered=self.form in ("choice", "letters"))
         if not (found or whole):
             return _no_answer(lower)
@@ -295,6 +311,10 @@ class _Reader:
             case "formula":
                 return Formulas(written, cleaned)
         return _Words(written, cleaned)
+
+
+def _stripped(text: str) -> tuple[int, int]:
+    return len(text) - len(text.lstrip()), len(text.rstrip())
 
 
 def _no_answer(lower: str) -> Reading:

@@ -17,6 +17,8 @@ class Found(NamedTuple):
 
 
 UNDECIDED = Found(None)
+MOST_MENTIONS = 400
+"""Prose with more candidates than this is a runaway or a dump of data, and settles on none."""
 REVISION = re.compile(
     r"(?:[\n.,;:!?。…—-]|\b(?:but|no|oh|hmm|on|on a))\s{0,4}"
     r"(?:(?:wait|actually|correction|second (?:look|thought))\b|(?:不对|等等|更正)[,:。!])"
@@ -28,7 +30,7 @@ _FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
 WRAPPED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox)\s?\{~?([^{}]{0,200})\}")
 # Each branch opens with a literal, so that the search skips from one such character to the next.
 _MARKUP = re.compile(
-    r"\*(?:\*+|(?<![\d)]\*)|(?![\d(]))|_(?:_+|(?<!\w_)|(?!\w))|\$|`"
+    r"\*(?:\*+|(?<![\d)]\*)|(?![\d(]))|_(?:_+|(?<!\w_)|(?!\w))|\$|€|£|`"
     r"|#(?<![^\n]#)(?!###(?: ?[-$]?[\d.,]+ *\n| ?[^#\n]+\s*\Z))#*"
     r"|\\(?:(?:left|right|displaystyle|quad)\b|[$()\[\];]|n(?![a-z])"
     r"|[,! ](?!(?:(?<=\d\\.)|(?<=\d,\\.))\d{3}(?!\d)))"
@@ -64,6 +66,11 @@ _DOUBT = re.compile(
     r"|either|at first|initially|consider|considering|check|asks?|between(?!.*\b(?:is|was) ))\b"
     r"|如果|假如|假设|是否|若|也许|或许|起初|要么"
 )
+_SUBJECT = re.compile(
+    r"^(?!.*\b(?:if|whether|think|believe|true|sure)\b.*\bthat\b)\W*the "
+    r".*\b(?:that|which|who|where)\b.*\b(?:is|are|was|were) *(?:option|choice)?[ (]*$"
+)
+"""In "the one that is not red is B", what comes before B only describes it."""
 _CONDITION = re.compile(r"\b(?:if|unless|suppose|supposing|otherwise)\b|如果|假如|否则")
 _IDIOM = re.compile(
     r"\bif i (?:had to|must|have to|am|were|'m)\b|\b(?:no|without a?) ?doubt|\bif (?:you|we) look"
@@ -86,7 +93,7 @@ _CANNOT_TELL = re.compile(
     r"|\b(?:not enough|n't enough|insufficient|n't have enough|not have enough|not provide enough)"
     r" (?:\w+ )?(?:information|evidence|context|detail|data)|\b(?:is|it's) unclear"
     r"|\bi(?: can ?not| can't| won't|(?:'m| am) (?:\w+ )?(?:unable|not able) to) (?:help(?! but)"
-    r"|assist|provide|comply|(?:see|view|process|access|analy[sz]e) (?:\w+ )?(?:image|pict|diagr))"
+    r"|assist|provide|comply|process|(?:see|view|access|analy[sz]e) (?:\w+ )?(?:image|pict|diagr))"
     r"|\bno (?:image|picture|diagram|figure|photo|video) (?:was|is|has been) (?:provided|attached)"
     r"|\bplease (?:provide|share|upload|attach) "
     r"|^\W{0,4}(?:unknown|unclear|uncertain|undetermined|indeterminate|abstain(?:ed)?)\W{0,4}$"
@@ -114,6 +121,15 @@ def sentence_end(text: str, start: int) -> int:
     return stop.start() if stop else min(len(text), start + 400)
 
 
+def sentence_start(text: str, position: int) -> int:
+    return position - len(_SENTENCE_END.split(text[max(0, position - 400) : position])[-1])
+
+
+def last_line(text: str) -> int:
+    """Where the last line that is not blank starts."""
+    return text.rfind("\n", 0, len(text.rstrip())) + 1
+
+
 def _tail(text: str, position: int, boundary: re.Pattern[str]) -> str:
     return boundary.split(text[max(0, position - 120) : position])[-1]
 
@@ -137,6 +153,8 @@ def is_conditional(lower: str, position: int) -> bool:
 def stance(lower: str, found: Found) -> Stance:
     """What the lower-cased response makes of a phrase in it."""
     before = _IDIOM.sub("", clause_before(lower, found.start))
+    if _SUBJECT.search(before):
+        before = ""
     if _NEGATION.search(before) or _DENIED_AFTER.match(lower, found.end):
         return "rejected"
     stop = sentence_end(lower, found.end)

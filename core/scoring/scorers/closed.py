@@ -59,6 +59,6 @@ def _boxed_option(response: str, options: Sequence[str]) -> Reading | None:
         return None
     content = response[start + box.start : start + box.end]
     for letter, option in zip(LETTERS, options, strict=False):
-        if is_formula(option) and is_formula(content) and equivalent(content, option):
+        if is_formula(option) and equivalent(content, option):
             return Reading(letter, (box.start, box.end)).shifted(start)
     return None

@@ -37,7 +37,7 @@ class Maths:
             scored = self._formula(item, keys, response, truncated, by_value)
         if scored.outcome != "correct" and not scored.firm and _are_facts(wanted, response):
             stated = FreeText().score(item, keys, response, truncated)
-            if stated.outcome == "correct" and stated.span:
+            if stated.outcome == "correct" and stated.span and _opens(response, stated.span[0]):
                 doubt = "The reply gives the key among other numbers."
                 return Scored("correct", keys[0], stated.span, doubt=doubt)
         return scored
@@ -71,6 +71,11 @@ def _as_written(value: str, response: str, start: int, end: int) -> Quantity:
     if not unit and (boxed := quantity_of(response[start:end])) and boxed.value == value:
         return boxed
     return Quantity.written(value, response[start:end], unit[1] if unit and unit[1] != "in" else "")
+
+
+def _opens(response: str, position: int) -> bool:
+    """Further on, the key may be one of a table's entries, or an aside."""
+    return "\n\n" not in response[:position].strip() and position < 400
 
 
 def _are_facts(keys: Sequence[Quantity], response: str) -> bool:

@@ -13,12 +13,14 @@ from core.scoring.scorers.closed import OneOf, SelectAll
 from core.scoring.scorers.free_text import Exact, FreeText
 from core.scoring.scorers.graded import Graded, anls, token_f1
 from core.scoring.scorers.maths import Maths
+from core.scoring.words import slashed
 
 _ALL: tuple[Scorer, ...] = (
     *(OneOf("choice"), OneOf("yes_no"), SelectAll(), Maths(), FreeText(), Exact()),
     *(Graded("f1", token_f1), Graded("anls", anls)),
 )
 SCORERS = {scorer.name: scorer for scorer in _ALL}
+_LISTED = re.compile(r"[\d,.]+(?:\s?[a-z]{2,})*|[a-z]{3,}")
 _OF_A_NAME = re.compile(r"^0\d| [A-Z][a-z]{2}|^[^\d]*$")
 
 
@@ -38,4 +40,6 @@ def scorer_for(kind: Kind, keys: Sequence[str], select_all: bool = False) -> Sco
 @lru_cache(maxsize=8192)
 def _is_maths(key: str) -> bool:
     """As `12 cm` is, and the names `007`, `50 Cent` and `Seven` are not."""
+    if len(parts := slashed(key)) > 1 and all(map(_LISTED.fullmatch, parts)):
+        return False
     return is_formula(key) or (not _OF_A_NAME.search(key) and quantity_of(key) is not None)
