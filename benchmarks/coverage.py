@@ -1,65 +1,135 @@
-"""How often the projected interval covers a full review's score, and how wide it is.
+"""How often the projected intervals cover what a full review gives, and how wide they are.
 
 Each repeat shuffles the real queue with another seed. The baseline is a uniform sample of the same
-size with a Wilson interval.
+size that estimates only the correction to the known raw score.
 """
 
 import argparse
+from collections.abc import Callable, Sequence
+from itertools import combinations, count
 from pathlib import Path
 
 import numpy as np
 
-from annotations.scores.metrics import Score, progress
-from annotations.store.workspace import Workspace
-from annotations.study.board import CORRECT, DROPPED
-from annotations.study.verdicts import ItemVerdict
+from annotations.scores.intervals import HALF_WIDTH, Projection
+from annotations.scores.projection import project, project_gain
+from annotations.study.board import CORRECT, DROPPED, Board
+from annotations.study.snapshot import Snapshot
+from annotations.study.study import Study
 from benchmarks import DATASETS
-from benchmarks.simulation import Truth, mmlu_redux, review
-from core.stats import wilson
+from benchmarks.simulation import Truth, full_review, mmlu_redux, review, reviews
+from core.stats import Z95
 
 RUN = "redux/openai_gpt-4o-2024-05-13"
 BUDGETS = (50, 100, 200, 400)
 
 
-def simulate(workspace: Workspace, truth: Truth, repeats: int) -> dict[int, list[float]]:
-    """For each budget: the coverage, the mean half-width, and a uniform sample's half-width."""
-    [complete] = review(workspace, [RUN], truth, 0, [len(workspace.attempts(RUN))])
-    endings = complete.board(RUN).corrected
-    target = Score.of(endings).accuracy or 0.0
-    rows: dict[int, list[list[float]]] = {budget: [] for budget in BUDGETS}
+def _scored(found: Projection | None, target: float) -> tuple[bool, float]:
+    assert found
+    return found.low <= target <= found.high, 50 * (found.high - found.low)
+
+
+def uniform_half_width(board: Board, labels: int) -> float:
+    """In points, from the variance over all the attempts of a fully reviewed board."""
+    right, dropped = board.corrected == CORRECT, board.corrected == DROPPED
+    effects = 1.0 * right - (board.raw == CORRECT) + dropped * right.sum() / (~dropped).sum()
+    error = effects.std(ddof=1) * np.sqrt(1 / labels - 1 / len(board)) / (~dropped).mean()
+    return float(100 * Z95 * error)
+
+
+def one_run(start: Snapshot, truth: Truth, repeats: int) -> None:
+    target = full_review(start, [RUN], truth)[RUN]
+    [complete] = review(start, [RUN], truth, 0, [len(start.board(RUN))])
+    rows = [
+        [
+            _scored(project([s.board(RUN)]), target)
+            for s in review(start, [RUN], truth, seed, BUDGETS)
+        ]
+        for seed in range(repeats)
+    ]
+    for budget, (covered, half) in zip(BUDGETS, np.mean(rows, axis=0), strict=True):
+        uniform = uniform_half_width(complete.board(RUN), budget)
+        print(f"{budget:>5} labels: ±{half:.2f}, {covered:.1%} covered; uniform ±{uniform:.2f}")
+
+
+def all_runs(start: Snapshot, truth: Truth, repeats: int) -> None:
+    runs = list(start.runs)
+    target = full_review(start, runs, truth)
+    scores: list[list[tuple[bool, float]]] = [[] for _ in BUDGETS]
+    gaps: list[list[tuple[bool, float]]] = [[] for _ in BUDGETS]
     for seed in range(repeats):
-        random = np.random.default_rng(seed)
-        for budget, study in zip(
-            BUDGETS, review(workspace, [RUN], truth, seed, BUDGETS), strict=True
-        ):
-            found = progress([study.board(RUN)]).projected
-            assert found
-            uniform = random.choice(endings, budget, replace=False)
-            low, high = wilson(int((uniform == CORRECT).sum()), int((uniform != DROPPED).sum()))
-            covered = found.low <= target <= found.high
-            rows[budget].append([covered, (found.high - found.low) / 2, (high - low) / 2])
-    return {budget: np.mean(values, axis=0).tolist() for budget, values in rows.items()}
+        for n, study in enumerate(review(start, runs, truth, seed, BUDGETS)):
+            boards = {run: study.board(run) for run in runs}
+            scores[n] += [_scored(project([boards[run]]), target[run]) for run in runs]
+            for first, second in combinations(runs, 2):
+                found = project_gain(boards[first], boards[second])
+                gaps[n].append(_scored(found and found[2], target[second] - target[first]))
+    for budget, of_runs, of_gaps in zip(BUDGETS, np.array(scores), np.array(gaps), strict=True):
+        worst = [one[:, 0].reshape(repeats, -1).mean(axis=0).min() for one in (of_runs, of_gaps)]
+        print(
+            f"{budget:>5} labels: runs ±{of_runs[:, 1].mean():.2f} (mean), "
+            f"{of_runs[:, 0].mean():.1%} covered, the worst {worst[0]:.1%}; "
+            f"gaps ±{np.median(of_gaps[:, 1]):.2f} (median), "
+            f"{of_gaps[:, 0].mean():.1%} covered, the worst {worst[1]:.1%}"
+        )
+
+
+def stopping(start: Snapshot, truth: Truth, repeats: int) -> None:
+    for title, runs in (("one run", [RUN]), ("all runs", list(start.runs))):
+        target = full_review(start, runs, truth)
+        ends = np.array([_stop(start, runs, truth, seed, target) for seed in range(repeats)])
+        labels, covered, all_covered, never_missed = ends.mean(axis=0)
+        print(
+            f"{title:>9}: stops at ±{100 * HALF_WIDTH:g} after {labels:.0f} labels; covered "
+            f"{covered:.1%}, all runs at once {all_covered:.1%}; {RUN} at every look "
+            f"{never_missed:.1%}"
+        )
+
+
+def _stop(
+    start: Snapshot, runs: Sequence[str], truth: Truth, seed: int, target: dict[str, float]
+) -> tuple[int, float, bool, bool]:
+    """Look after every label, and stop as soon as the rule allows it for every run."""
+
+    def look(run: str) -> tuple[bool, bool]:
+        if not (found := project([study.board(run)])):
+            return False, True
+        span = found.anytime()
+        return found.within(HALF_WIDTH), span.low <= target[run] <= span.high
+
+    never_missed, waiting = True, list(runs)
+    for labels, study in zip(count(1), review(start, runs, truth, seed, count(1)), strict=False):  # noqa: B007
+        done, covered = look(RUN)
+        never_missed &= covered
+        if done and (widest := next((run for run in waiting if not look(run)[0]), None)):
+            waiting.insert(0, waiting.pop(waiting.index(widest)))
+        elif done:
+            break
+    ends = [look(run)[1] for run in runs]
+    return labels, float(np.mean(ends)), all(ends), never_missed
+
+
+PARTS: dict[str, Callable[[Snapshot, Truth, int], None]] = {
+    "one": one_run,
+    "all": all_runs,
+    "stopping": stopping,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--repeats", type=int, default=300)
+    parser.add_argument("--only", choices=PARTS)
     arguments = parser.parse_args()
     with mmlu_redux(arguments.datasets) as (workspace, truth):
         rekeyed = sum(verdict.action == "rekey" for verdict in truth.values())
         print(f"{len(truth)} faulty items, {rekeyed} with a corrected key")
-        print("                 labels  coverage  half-width  uniform  ratio")
-        dropped = dict.fromkeys(truth, ItemVerdict("drop"))
-        for title, verdicts in (("defects dropped", dropped), ("keys corrected", truth)):
-            for budget, (covered, ours, uniform) in simulate(
-                workspace, verdicts, arguments.repeats
-            ).items():
-                print(
-                    f"{title:<16} {budget:>6} {covered:>9.1%} {100 * ours:>11.2f} "
-                    f"{100 * uniform:>8.2f} {ours / uniform:>6.2f}",
-                    flush=True,
-                )
+        start = Study(workspace).snapshot()
+        for part in [arguments.only] if arguments.only else PARTS:
+            for title, verdicts in reviews(truth).items():
+                print(f"\n{part}, {title}", flush=True)
+                PARTS[part](start, verdicts, arguments.repeats)
 
 
 if __name__ == "__main__":

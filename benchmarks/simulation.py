@@ -1,18 +1,24 @@
 """A simulated reviewer, who gives the labels of MMLU-Redux's annotators in the real queue."""
 
+import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
+from itertools import islice
 from pathlib import Path
 
 from annotations.exchange.importing import import_results
 from annotations.exchange.label_files import import_labels
 from annotations.queue.queue import Queue
+from annotations.scores.metrics import Score
 from annotations.store.workspace import Workspace
+from annotations.study.benchmarks import Benchmarks
+from annotations.study.board import Board
+from annotations.study.shared_sample import SharedSample
 from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
-from annotations.study.verdicts import ItemVerdict
+from annotations.study.verdicts import ItemVerdict, LabelBook
 from core.readers.results import ImportOptions
 from core.records import Label
 
@@ -23,39 +29,66 @@ Truth = Mapping[str, ItemVerdict]
 def mmlu_redux(datasets: Path) -> Iterator[tuple[Workspace, Truth]]:
     """An unlabelled workspace with the runs `redux/MODEL`, and the verdict on each faulty item."""
     folder = datasets / "mmlu_redux"
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Workspace(Path(scratch) / "labelled") as labelled,
-        Workspace(Path(scratch) / "unlabelled") as unlabelled,
-    ):
-        for workspace in (labelled, unlabelled):
-            import_results(workspace, folder / "predictions", ImportOptions(run="redux"))
-        study = Study(labelled)
-        import_labels(study, folder / "labels")
+    with tempfile.TemporaryDirectory() as scratch:
+        with Workspace(Path(scratch) / "labelled") as labelled:
+            import_results(labelled, folder / "predictions", ImportOptions(run="redux"))
+            shutil.copytree(labelled.folder / "journal", Path(scratch) / "unlabelled" / "journal")
+            import_labels(study := Study(labelled), folder / "labels")
         verdicts = study.snapshot().book.item_verdicts.items()
-        yield unlabelled, {item: v for item, v in verdicts if v.action in ("drop", "rekey")}
+        with Workspace(Path(scratch) / "unlabelled") as unlabelled:
+            yield unlabelled, {item: v for item, v in verdicts if v.action in ("drop", "rekey")}
+
+
+def reviews(truth: Truth) -> dict[str, Truth]:
+    """MMLU-Redux's verdicts taken two ways."""
+    return {"defects dropped": dict.fromkeys(truth, ItemVerdict("drop")), "keys corrected": truth}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Unstored(Snapshot):
+    """A study whose labels are in memory, so that many reviews can start from one workspace."""
+
+    start: Snapshot
+    labelled: list[str]
+    kept: dict[str, tuple[Board, int]]
+
+    def board(self, name: str) -> Board:
+        board, done = self.kept.get(name) or (self.start.board(name), 0)
+        board = board.judged(self.runs[name], self.labelled[done:], self.book, {})
+        self.kept[name] = board.in_sample(self.benchmarks.sample), len(self.labelled)
+        return self.kept[name][0]
 
 
 def review(
-    workspace: Workspace, runs: Sequence[str], truth: Truth, seed: int, stops: Sequence[int]
+    start: Snapshot, runs: Sequence[str], truth: Truth, seed: int, stops: Iterable[int]
 ) -> Iterator[Snapshot]:
-    """Label a freshly shuffled queue, pausing after each of `stops` labels. Nothing is stored."""
-    study = Study(workspace).snapshot()
-    seeded = {name: study.runs[name].model_copy(update={"seed": seed}) for name in runs}
-    study = replace(study, runs=seeded)
-    for count in range(1, max(stops) + 1):
-        ticket = next(Queue(study, [study.board(name) for name in runs]).sample(), None)
-        if ticket:
+    """Label a freshly shuffled queue in order, pausing after each of `stops` labels."""
+    seeded = {name: start.runs[name].model_copy(update={"seed": seed}) for name in runs}
+    unfixed = Benchmarks(start.workspace, seeded, dict.fromkeys(runs, "all"), SharedSample())
+    fixed = Benchmarks(start.workspace, seeded, unfixed.stored, unfixed.sample_for(runs))
+    same = {field.name: getattr(start, field.name) for field in fields(start) if field.init}
+    same |= {"runs": seeded, "benchmarks": fixed, "book": LabelBook()}
+    study = _Unstored(**same, start=start, labelled=[], kept={})
+    # The queue lists cases in the order that it would serve them one by one.
+    tickets = Queue(replace(study, book=LabelBook()), list(map(study.board, runs))).sample()
+    for stop in stops:
+        for ticket in islice(tickets, stop - len(study.labelled)):
             verdict = truth.get(ticket.item)
             label = Label(
-                uuid=str(count),
+                uuid=ticket.subject,
                 item=ticket.item,
                 attempt=ticket.subject,
+                run=ticket.board.run.name,
                 reviewer="simulated",
                 cause="question_defect" if verdict else "no_fault",
                 keys=verdict.keys if verdict else (),
-                time=count,
+                time=len(study.labelled),
             )
-            study = study.with_labels([label])
-        if count in stops:
-            yield study
+            study.labelled.extend(study.book.add([label]))
+        yield study
+
+
+def full_review(start: Snapshot, runs: Sequence[str], truth: Truth) -> dict[str, float]:
+    """Each run's accuracy once every question has its verdict."""
+    [study] = review(start, runs, truth, 0, [len(start.board(runs[0]).rows)])
+    return {run: Score.of(study.board(run).corrected).accuracy or 0.0 for run in runs}

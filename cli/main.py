@@ -22,6 +22,7 @@ COMMAND_MODULES = (
     "causes",
     "scores",
     "compare",
+    "leaderboard",
     "team",
     "publish",
     "sql",

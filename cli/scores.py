@@ -34,6 +34,7 @@ ByOption = Annotated[
 class Order(StrEnum):
     sample = "sample"
     failures = "failures"
+    answers = "answers"
 
 
 @app.command()
@@ -84,9 +85,14 @@ def slices(
 
 @app.command()
 def queue(
-    run: Annotated[str, typer.Argument(help="A run's or an experiment's name.")],
+    run: Annotated[str, typer.Argument(help="A run, an experiment or a benchmark.")],
     limit: Annotated[int | None, typer.Option(min=0, help="At most this many cases.")] = None,
-    order: Annotated[Order, typer.Option(help="Which queue.")] = Order.sample,
+    order: Annotated[
+        Order, typer.Option(help="Which queue; answers is each run's own sample.")
+    ] = Order.sample,
+    against: Annotated[
+        str | None, typer.Option(help="Another run: the queue that settles the gap between them.")
+    ] = None,
     reviewer: Annotated[str, typer.Option(help="Add what is open for this person alone.")] = "",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
@@ -97,8 +103,9 @@ def queue(
 
     with open_workspace(workspace) as opened:
         study = snapshot_of(opened)
-        waiting = Queue(study, study.boards(run), reviewer)
-        tickets = waiting.sample() if order == Order.sample else waiting.failures()
+        boards = [study.board(run), study.board(against)] if against else study.boards(run)
+        waiting = Queue(study, boards, reviewer)
+        tickets = getattr(waiting, "pair" if against and order == Order.sample else order)()
         cases = [
             {
                 "id": ticket.board.id[ticket.row],
@@ -138,13 +145,15 @@ def _describe(found: "Metrics") -> str:
     if estimate := found.projected:
         projected = (
             f"{estimate.accuracy:.1%} (95% interval {estimate.low:.1%} to {estimate.high:.1%}, "
-            f"from {estimate.sample} cases)"
+            f"{estimate.describe()})"
         )
     review = f"{found.reviewed} reviewed, {found.dropped} dropped, {found.disputed} disputed"
     lines = {
         "Raw": _score(found.raw),
         "Corrected": f"{_score(found.corrected)}; {review}",
         "Projected": projected,
+        **({"Stopping": estimate.stopping()} if estimate else {}),
+        **({"Reviewers": estimate.reviewers.describe()} if estimate and estimate.reviewers else {}),
         "Headroom": _score(found.headroom),
         "Utility": str(found.utility.total),
         "Outcomes": ", ".join(f"{count} {name}" for name, count in found.outcomes.items()),

@@ -99,7 +99,7 @@ class Questions:
         return [
             [
                 self._stratum(whole.layer, weight, whole.places[differ[whole.places] == side])
-                for side, weight in ((True, 20 + whole.weight), (False, whole.weight / 20))
+                for side, weight in ((True, 20 + whole.weight), (False, 1 + whole.weight / 8))
             ]
             for whole in self.strata
         ]

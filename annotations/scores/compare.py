@@ -183,7 +183,7 @@ def _arm(board: Board, shared: NDArray[np.bool_]) -> ArmSummary:
 
 def _projected(pairs: Pairs) -> ProjectedGain | None:
     """The gain that a full review of the shared items would give."""
-    if not (found := project_gain(pairs.boards, pairs.shared)):
+    if not (found := project_gain(*pairs.boards)):
         return None
     control, treated, gain = found
     ends = {"low": gain.low, "high": gain.high, "control": control, "treated": treated}

@@ -47,6 +47,13 @@ class Grounds(BaseModel, frozen=True):
         covers = "and scoring errors" if scoring else "but only the scoring errors found so far"
         return f"from {self.sample:,} {unit}; allows for question defects {covers}"
 
+    def stopping(self) -> str:
+        goal, span = f"±{100 * self.stop.half_width:g} points", self.anytime
+        advice = (
+            f"about {self.stop.needed:,} more labels for" if self.stop.needed else "stop: within"
+        )
+        return f"{span.low:.1%} to {span.high:.1%} however often you look; {advice} {goal}"
+
 
 @dataclass(frozen=True)
 class Part:
@@ -92,28 +99,33 @@ class Projection:
     scoring: bool
     """Whether it allows for scoring errors that have not been found yet."""
 
-    def grounds(self, half_width: float = HALF_WIDTH, least: float = 0.0) -> Grounds:
+    def anytime(self, least: float = 0.0) -> Span:
         factor = float(_widening(self.sample, self.size))
         low, high = (self.value + factor * (end - self.value) for end in (self.low, self.high))
+        return Span(low=max(least, low), high=min(1.0, high))
+
+    def within(self, half_width: float) -> bool:
+        """The stopping rule."""
+        return bool((self.high - self.low) / 2 * _widening(self.sample, self.size) <= half_width)
+
+    def grounds(self, half_width: float = HALF_WIDTH, least: float = 0.0) -> Grounds:
         return Grounds(
             sample=self.sample,
             basis="questions" if self.shared else "answers",
             covers=(NAMED["defect"], NAMED["rescore"])[: 1 + self.scoring],
-            anytime=Span(low=max(least, low), high=min(1.0, high)),
+            anytime=self.anytime(least),
             stop=Stop(half_width=half_width, needed=self._needed(half_width)),
         )
 
     def _needed(self, half_width: float) -> int:
-        now = (self.high - self.low) / 2
-        if now * _widening(self.sample, self.size) <= half_width:
+        if self.within(half_width):
             return 0
-        rates = _RATES
         plans = [
-            np.clip((rates * p.size * p.weight).round(), p.sampled, p.size) for p in self.parts
+            np.clip((_RATES * p.size * p.weight).round(), p.sampled, p.size) for p in self.parts
         ]
         more = sum(plan - part.sampled for part, plan in zip(self.parts, plans, strict=True))
         variance = sum(part.variance(plan) for part, plan in zip(self.parts, plans, strict=True))
-        widths = now * np.sqrt(variance) / (spread(self.parts) or 1)
+        widths = (self.high - self.low) / 2 * np.sqrt(variance) / (spread(self.parts) or 1)
         enough = widths * _widening(self.sample + more, self.size) <= half_width
         return max(1, int(np.asarray(more)[enough.argmax()]))
 

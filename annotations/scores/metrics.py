@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, computed_field
 
 from annotations.scores import projection, shares
+from annotations.scores.disagreement import Reviewers, widened
 from annotations.scores.intervals import HALF_WIDTH, Grounds
 from annotations.slices.slicing import Slicing, slice_by
 from annotations.study.board import (
@@ -54,6 +55,7 @@ class Projected(Grounds, frozen=True):
     accuracy: float
     low: float
     high: float
+    reviewers: Reviewers | None = None
 
 
 class Share(BaseModel, frozen=True):
@@ -118,11 +120,20 @@ def progress(boards: Sequence[Board], half_width: float = HALF_WIDTH) -> Progres
     )
 
 
+def reviewed_progress(study: Snapshot, board: Board, half_width: float = HALF_WIDTH) -> Progress:
+    """A run's `progress`, with its interval widened for the reviewers' disagreement as well."""
+    found = progress([board], half_width)
+    if not (now := found.projected):
+        return found
+    reviewers = widened(study, board, now.low, now.high, now.basis == "questions")
+    return found.model_copy(update={"projected": now.model_copy(update={"reviewers": reviewers})})
+
+
 def run_metrics(study: Snapshot, run: str, by: Sequence[str] = ()) -> Metrics:
     board = study.board(run)
     mended = board.has_cause(*with_effect(study.causes, "headroom")) & attempted(board.corrected)
     return Metrics(
-        **dict(progress([board])),
+        **dict(reviewed_progress(study, board)),
         run=run,
         headroom=Score.of(np.where(mended, CORRECT, board.corrected)),
         utility=Utility(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.queue.strata import Stratum, own_strata
+from annotations.queue.strata import Stratum, own_strata, sampled
 from annotations.scores.intervals import Part, Projection
 from annotations.scores.shared_projection import project_gap, project_questions
-from annotations.study.board import CORRECT, DROPPED, Board
+from annotations.study.board import CORRECT, DROPPED, Board, attempted
 
 DRAWS = 4000
 RIGHT, NOT_RIGHT, LEFT = range(3)
@@ -84,7 +84,7 @@ def unsampled(tallies: Sequence[Tally]) -> int:
 def project(boards: Sequence[Board]) -> Projection | None:
     """The accuracy of a run, or of several pooled, from whichever sample is the larger."""
     tallies, shared = ending_tallies(boards), project_questions(boards)
-    if _prefers(shared, tallies, len(boards)):
+    if shared and (unsampled(tallies) or shared.sample * len(boards) > _sample(tallies)):
         return shared
     if not tallies or unsampled(tallies):
         return None
@@ -92,27 +92,24 @@ def project(boards: Sequence[Board]) -> Projection | None:
     return _from_answers(found, tallies)
 
 
-def project_gain(
-    boards: Sequence[Board], among: Sequence[NDArray[np.bool_]]
-) -> tuple[float, float, Projection] | None:
-    """Two runs' accuracies over some rows of each, and the second less the first.
+def project_gain(control: Board, treated: Board) -> tuple[float, float, Projection] | None:
+    """Two runs' accuracies on the questions that both attempted, and the second less the first.
 
     Their own samples are drawn apart, so those say much less about a gap than the shared one.
     """
-    sides = [ending_tallies([board], rows) for board, rows in zip(boards, among, strict=True)]
-    shared = project_gap(*boards)
-    if shared and any(_prefers(shared[2], tallies, 1) for tallies in sides):
+    shared, boards = project_gap(control, treated), (control, treated)
+    if shared and shared[2].sample > min(sampled(own_strata(board)) for board in boards):
         return shared
-    if any(map(unsampled, sides)):
-        return None
+    sides = [
+        ending_tallies([board], np.isin(board.item_lot, other.item_lot[attempted(other.raw)]))
+        for board, other in (boards, boards[::-1])
+    ]
+    if not all(sides) or any(map(unsampled, sides)):
+        return shared
     before, after = (accuracies(scaled_totals(tallies)) for tallies in sides)
     first, second = (accuracies(drawn_totals(side, seed=n)) for n, side in enumerate(sides))
     gain = _from_answers(_estimate(after - before, second - first), *sides)
     return (float(before), float(after), gain) if gain else None
-
-
-def _prefers(shared: Projection | None, own: Sequence[Tally], runs: int) -> bool:
-    return bool(shared and (unsampled(own) or shared.sample * runs > _sample(own)))
 
 
 def _sample(tallies: Sequence[Tally]) -> int:
@@ -133,26 +130,6 @@ def _from_answers(found: Estimate | None, *sides: Sequence[Tally]) -> Projection
             parts.append(Part(one.size, int(one.counts.sum()), one.weight, observed, least))
     sample, size = sum(map(_sample, sides)), sum(part.size for part in parts)
     return Projection(found.value, found.low, found.high, parts, sample, size, False, True)
-
-
-def labels_needed(tallies: Sequence[Tally], half_width: float) -> int:
-    """About how many more labels narrow the interval to ± `half_width`, if the rates hold."""
-    if unsampled(tallies):
-        return 0
-    sizes = np.array([tally.size for tally in tallies])
-    pull = sizes * np.array([tally.weight for tally in tallies])
-    counts = np.array([tally.counts for tally in tallies])
-    done = counts.sum(axis=1)
-    accuracy = float(np.nan_to_num(accuracies(scaled_totals(tallies))))
-    kept = max(1.0, float(scaled_totals(tallies)[:LEFT].sum()))
-    # The delta method, for every length of review at once.
-    planned = np.clip(np.outer(np.geomspace(1e-7, 1, 4000), pull).round(), done, sizes)
-    shares = (planned[..., None] * (counts / done[:, None]) + 1 / 3) / (planned[..., None] + 1)
-    influence = np.array([1 - accuracy, -accuracy, 0])
-    spread = shares @ influence**2 - (shares @ influence) ** 2
-    variance = (spread * (sizes - planned) * (sizes + 1) / (planned + 2)).sum(axis=1) / kept**2
-    enough = np.argmax(1.96 * np.sqrt(variance) <= half_width)
-    return int(planned[enough].sum() - done.sum())
 
 
 def _tally(stratum: Stratum, categories: NDArray[np.int64], count: int) -> Tally:

@@ -23,7 +23,7 @@ MOST_UNSAMPLED = 0.05
 """Nothing is projected while strata without a label hold more than this share of the cases."""
 MANY_RUNS = 8
 """From here on, a question's stratum says most of what any one run's answer would."""
-UNSEEN_DEFECTS = {True: 0.3, False: 1.0}
+UNSEEN_DEFECTS = {True: 0.25, False: 1.0}
 """A stratum varies at least as if its sample had this many, by whether many runs made it."""
 FAILURE_ODDS = 5
 """How much likelier those imagined defects are among a run's failures."""

@@ -96,6 +96,10 @@ class Benchmarks:
             self._samples[names] = SharedSample([*self.sample.draws, *new]) if new else self.sample
         return self._samples[names]
 
+    def is_drawn(self, name: str) -> bool:
+        drawn = {run for draw in self.sample.draws for run in draw.runs}
+        return not drawn.isdisjoint(self.members[name])
+
     def next_draw(self, name: str) -> Draw | None:
         if name not in self._draws:
             runs = [self._runs[run] for run in self.members[name]]
@@ -121,9 +125,9 @@ class Benchmarks:
 
     def _reviewed_by_run(self, name: str, book: LabelBook) -> bool:
         """Whether it was labelled before there were shared samples, and so goes on as it was."""
-        runs = set(self.members[name])
-        if any(runs.intersection(draw.runs) for draw in self.sample.draws):
+        if self.is_drawn(name):
             return False
+        runs = set(self.members[name])
         labelled = (one.item for one in book.by_uuid.values() if one.run in runs)
         return any(label.run in runs for item in labelled for label in book.on_item(item))
 

@@ -13,8 +13,8 @@ from core.topics import Topic
 
 FAILURE_SHARES = (0, 0.25, 0.55, 0.9)
 """The upper bounds of the strata, in the share of a question's attempts that fail."""
-WEIGHTS = (1, 3, 6, 10, 18)
-FLAGGED_LEVEL = 2
+WEIGHTS = (1, 4, 7, 10, 16)
+FLAGGED_LEVEL = 1
 """A question that a check flags is in this stratum at least."""
 
 _QUESTIONS = """

@@ -26,11 +26,11 @@ class Strips:
 
 
 def _scores(boards: list[Board], half_width: float) -> dict[str, Any]:
-    now, tallies = progress(boards), projection.ending_tallies(boards)
+    now = progress(boards, half_width)
     failing = [attempted(b.raw) & (b.raw != CORRECT) for b in boards]
     return now.model_dump() | {
-        "needed": projection.labels_needed(tallies, half_width) if now.projected else None,
-        "unsampled": projection.unsampled(tallies),
+        "needed": now.projected and now.projected.stop.needed,
+        "unsampled": projection.unsampled(projection.ending_tallies(boards)),
         "failures": sum(int(rows.sum()) for rows in failing),
         "failures_reviewed": sum(
             int(board.reviewed[rows].sum()) for board, rows in zip(boards, failing, strict=True)

@@ -1,0 +1,113 @@
+"""`regrade leaderboard` and `regrade benchmarks`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli.options import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    emit,
+    open_workspace,
+    snapshot_of,
+    text_table,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from annotations.scores.leaderboard import Leaderboard
+    from annotations.scores.overview import Overview
+
+app = typer.Typer()
+benchmarks = typer.Typer(help="The sets of questions that runs gather under.")
+app.add_typer(benchmarks, name="benchmarks")
+
+NameArgument = Annotated[
+    str | None, typer.Argument(help="A benchmark, or one of its runs; needed if there are several.")
+]
+
+
+@app.command()
+def leaderboard(
+    name: NameArgument = None,
+    within: Annotated[
+        float, typer.Option(min=0.01, max=50, help="The ± points at which the review may stop.")
+    ] = 2,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank a benchmark's runs, before and after review."""
+    from annotations.scores import leaderboard as ranking
+    from annotations.scores.overview import overview
+
+    with open_workspace(workspace) as opened:
+        study = snapshot_of(opened)
+        name = study.benchmarks.named(name)
+        found = ranking.leaderboard(study, study.benchmarks.members[name], within / 100)
+        summary = overview(study, name, found.standings)
+    for text in found.warnings:
+        warn(f"Warning: {text}")
+    emit([one.model_dump() for one in found.standings], as_json, lambda: _describe(found, summary))
+
+
+@benchmarks.command("list")
+def list_benchmarks(
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
+) -> None:
+    """List each benchmark with its runs, its progress and its next step."""
+    from annotations.scores.overview import overview
+
+    with open_workspace(workspace) as opened:
+        study = snapshot_of(opened)
+        found = [overview(study, name) for name in study.benchmarks.members]
+    header = ["benchmark", "runs", "questions", "reviewed", "next"]
+    rows = [(one.name, len(one.runs), one.questions, one.reviewed, one.advice) for one in found]
+    emit([one.model_dump() for one in found], as_json, text_table(header, rows))
+
+
+@benchmarks.command("move")
+def move_runs(
+    runs: Annotated[str, typer.Argument(help="A run, an experiment, or @BENCHMARK to rename it.")],
+    name: Annotated[str, typer.Argument(help="A benchmark, or a new one's name.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Put runs under another benchmark. No label or score changes."""
+    from annotations.study.gathering import gather
+    from annotations.study.study import Study
+
+    with open_workspace(workspace) as opened:
+        study = Study(opened)
+        moved = gather(study, [run.name for run in study.snapshot().runs_of(runs)], name)
+    emit(moved, as_json, f"Runs moved to {name.strip()}: {len(moved)}.")
+
+
+@benchmarks.command("resample")
+def resample_benchmark(
+    name: NameArgument = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw the shared sample anew from all today's runs. Labels count as its queue reaches them."""
+    from annotations.scores.overview import overview
+    from annotations.study.gathering import resample
+    from annotations.study.study import Study
+
+    with open_workspace(workspace) as opened:
+        study = Study(opened)
+        name = study.snapshot().benchmarks.named(name)
+        resample(study, name)
+        found = overview(study.snapshot(), name)
+    emit(
+        found.model_dump(),
+        as_json,
+        f"Questions in the new sample: {found.sample:,}. {found.advice}",
+    )
+
+
+def _describe(found: "Leaderboard", summary: "Overview") -> str:
+    from annotations.scores.leaderboard_tables import HEADER, notes, rows
+
+    table = text_table(HEADER, rows(found))
+    return "\n".join([summary.describe(), "", table, "", *notes(found), summary.advice])
