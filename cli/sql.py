@@ -26,10 +26,10 @@ def sql(
     as_json: JsonOption = False,
 ) -> None:
     """Query the workspace, read-only. Works while the app or a run is up."""
-    from annotations.store.sql import read_only_query
+    from annotations.study.cases_view import query_study
 
     with open_workspace(workspace) as opened:
-        columns, rows = read_only_query(opened, query)
+        columns, rows = query_study(opened, query)
     names = _distinct(columns)
     records = [dict(zip(names, map(_jsonable, row), strict=True)) for row in rows]
     emit(records, as_json, lambda: text_table(names, rows))

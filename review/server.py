@@ -7,6 +7,8 @@ from pathlib import Path
 
 from annotations.queue.queue import set_overlap
 from annotations.store.workspace import Workspace
+from annotations.study.cases_view import store_verdicts
+from annotations.study.study import Study
 from core.errors import RegradeError
 from review.access.site import Site
 from review.access.space import Space
@@ -41,6 +43,7 @@ def serve(
             set_overlap(workspace, overlap)
         site = Site(workspace, host=host, users=roster, space=space, backup=backup)
         _launch(site, host, port, private=[folder, *([users] if users else [])])
+        store_verdicts(Study(workspace).snapshot())
 
 
 def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> None:

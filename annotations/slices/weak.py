@@ -56,7 +56,7 @@ def weak_slices(study: Snapshot, run: str) -> WeakSlices:
 def search(
     board: Board, states: NDArray[np.int8], own: list[Slicing], others: list[Slicing]
 ) -> WeakSlices:
-    """One-sided Fisher tests under a weighted Bonferroni bound.
+    """One-sided mid-p Fisher tests under a weighted Bonferroni bound.
 
     The many pairs and measured fields share a small weight, so that they cost the others little.
     """
@@ -115,7 +115,8 @@ class _Tester:
         rest_total, rest_right = self._counted.sum() - total, self._right.sum() - right
         counts = np.array([right, total, rest_right, rest_total])
         k, n, rest_k, rest_n = (counts / self._design_effect(slicing, total)).round()
-        p_values = hypergeom.cdf(k, n + rest_n, k + rest_k, n)
+        law = hypergeom(n + rest_n, k + rest_k, n)
+        p_values = law.cdf(k) - law.pmf(k) / 2
         for code in np.flatnonzero((total >= MIN_CASES) & (rest_total >= MIN_CASES)).tolist():
             accuracy, rest = right[code] / total[code], rest_right[code] / rest_total[code]
             if rest - accuracy < MIN_GAP:

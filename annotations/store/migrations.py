@@ -100,7 +100,53 @@ QUALIFY 1 = row_number() OVER (
     ORDER BY adjudication DESC, position DESC);
 """
 
-MIGRATIONS: tuple[str, ...] = (_TABLES, _VIEWS, _FORMAT_2)
+# The rules of a verdict are not repeated in SQL: `annotations/study/cases_view.py` stores their
+# results, with a stamp of the records that they came from.
+_CASES = """
+CREATE TABLE verdict_records (
+    attempt VARCHAR, corrected VARCHAR, keys VARCHAR[], cause VARCHAR, tags VARCHAR[],
+    credit DOUBLE);
+CREATE TABLE verdict_stamp AS SELECT 0::HUGEINT AS stamp;
+
+CREATE VIEW record_stamp AS
+SELECT if(count(*) FILTER (decides) = 0, 0, sum(tick)) AS stamp FROM (
+    SELECT tick, true AS decides FROM label_records
+    UNION ALL SELECT tick, topic = 'amended_keys' FROM note_records
+    UNION ALL SELECT tick, false FROM attempt_records
+    UNION ALL SELECT tick, false FROM run_records);
+
+CREATE VIEW cases AS
+SELECT a.run, i.id, a.repeat, a.outcome, coalesce(v.corrected, a.outcome) AS corrected,
+    coalesce(v.keys, a.keys) AS keys, v.cause, coalesce(v.tags, []) AS tags,
+    if(v.attempt IS NULL, a.credit, v.credit) AS credit,
+    json_merge_patch(coalesce(i.body->'provenance', '{}'), coalesce(i.body->'tags', '{}'),
+        coalesce(a.body->'details', '{}')) AS fields,
+    a.item, a.uid AS attempt
+FROM live_attempts a JOIN item_records i ON i.uid = a.item
+    LEFT JOIN verdict_records v ON v.attempt = a.uid
+WHERE if((FROM record_stamp) = (FROM verdict_stamp), true,
+    error('The view cases is behind the labels. Run: regrade sql "FROM cases LIMIT 0"'));
+
+CREATE OR REPLACE VIEW labels AS
+WITH renamed AS (
+    SELECT any_value(body->'$.value.renamed_causes')::MAP(VARCHAR, VARCHAR) AS new_cause,
+        any_value(body->'$.value.renamed_tags')::MAP(VARCHAR, VARCHAR) AS new_tag
+    FROM note_records WHERE topic = 'taxonomy'),
+latest AS (
+    SELECT * EXCLUDE (undoes, position) FROM label_history
+    WHERE undoes IS NULL AND uuid NOT IN (SELECT undoes FROM label_history WHERE undoes IS NOT NULL)
+    QUALIFY 1 = row_number() OVER (
+        PARTITION BY coalesce(attempt, item), reviewer, by_model
+        ORDER BY adjudication DESC, position DESC))
+SELECT latest.* REPLACE (
+    coalesce(new_cause[cause], cause) AS cause,
+    coalesce(new_cause[suggested], suggested) AS suggested,
+    list_filter(list_transform(tags, lambda tag: coalesce(new_tag[tag], tag)), lambda tag, n:
+        n = list_position(list_transform(tags, lambda t: coalesce(new_tag[t], t)), tag)) AS tags)
+FROM latest, renamed;
+"""
+
+MIGRATIONS: tuple[str, ...] = (_TABLES, _VIEWS, _FORMAT_2, _CASES)
 
 
 class NewerSchemaError(Exception):

@@ -1,5 +1,7 @@
 """Users' own queries: they can read the workspace, and can change or reach nothing."""
 
+import json
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
@@ -7,10 +9,12 @@ import duckdb
 from annotations.store.workspace import Workspace
 from core.errors import RegradeError
 
-VIEWS = ("attempts", "labels", "items", "runs", "findings", "label_history")
+VIEWS = ("cases", "attempts", "labels", "items", "runs", "findings", "label_history")
 
 
-def read_only_query(workspace: Workspace, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+def read_only_query(
+    workspace: Workspace, sql: str, parameters: Sequence[object] = (), *, parse_json: bool = False
+) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Column names and rows. From then on, the workspace's connection can open no other file."""
 
     def run(connection: duckdb.DuckDBPyConnection) -> tuple[list[str], list[tuple[Any, ...]]]:
@@ -22,8 +26,10 @@ def read_only_query(workspace: Workspace, sql: str) -> tuple[list[str], list[tup
             )
         connection.execute("SET enable_external_access = false; BEGIN TRANSACTION READ ONLY")
         try:
-            result = connection.execute(sql)
-            return [column[0] for column in result.description], result.fetchall()
+            result = connection.execute(sql, parameters)
+            names, rows = [column[0] for column in result.description], result.fetchall()
+            documents = [parse_json and str(column[1]) == "JSON" for column in result.description]
+            return names, [_parsed(row, documents) for row in rows] if any(documents) else rows
         finally:
             connection.rollback()
 
@@ -32,3 +38,8 @@ def read_only_query(workspace: Workspace, sql: str) -> tuple[list[str], list[tup
             return workspace.database.use(run)
     except duckdb.Error as error:
         raise RegradeError(f"{error}\nThe views are: {', '.join(VIEWS)}.") from error
+
+
+def _parsed(row: tuple[Any, ...], documents: list[bool]) -> tuple[Any, ...]:
+    cells = zip(row, documents, strict=True)
+    return tuple(json.loads(cell) if is_json and cell else cell for cell, is_json in cells)

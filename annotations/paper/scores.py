@@ -1,0 +1,125 @@
+"""Accuracy as exhibits: by run, and by slice."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotations.paper.exhibit import Chart, Exhibit, Point, in_percent
+from annotations.scores.metrics import Projected, Score, group_scores, progress
+from annotations.slices.slicing import CROSS, Slicing, shown, slice_alike
+from annotations.study.board import Board
+from annotations.study.snapshot import Snapshot
+
+_AS_SCORED = "as first scored and as corrected by the review so far, with 95% Wilson intervals."
+
+
+def scores(study: Snapshot, boards: Sequence[Board], by: Sequence[str]) -> Exhibit | None:
+    found = {board.run.name: progress([board]) for board in boards}
+    columns = {
+        "Raw": [_point(one.raw) for one in found.values()],
+        "Corrected": [_point(one.corrected) for one in found.values()],
+        "Projected": [_point(one.projected) for one in found.values()],
+    }
+    series = {name: points for name, points in columns.items() if any(points)}
+    rows = [
+        (
+            run,
+            f"{one.raw.total:,}",
+            f"{one.reviewed:,}",
+            *(in_percent(p[n]) for p in series.values()),
+        )
+        for n, (run, one) in enumerate(found.items())
+    ]
+    records = [
+        {"run": run, "reviewed": one.reviewed, "dropped": one.dropped}
+        | _fields("raw", one.raw)
+        | _fields("corrected", one.corrected)
+        | _fields("projected", one.projected)
+        for run, one in found.items()
+    ]
+    caption = f"Accuracy (%) {_AS_SCORED}"
+    if "Projected" in series:
+        caption += (
+            " Projected is what a full review would give; its 95% interval is about the answers "
+            "not yet reviewed."
+        )
+    chart = Chart("dots", "Accuracy (%), with 95% intervals", list(found), series)
+    header = ("Run", "Answers", "Reviewed", *series)
+    return Exhibit("scores", caption, header, rows, records, chart) if series else None
+
+
+def slices(study: Snapshot, boards: Sequence[Board], by: Sequence[str]) -> Exhibit | None:
+    slicings = slice_alike(study, boards, by)
+    found = {
+        board.run.name: {tuple(one.by.values()): one for one in group_scores(board, slicing)}
+        for board, slicing in zip(boards, slicings, strict=True)
+    }
+    cells = [
+        (run, values, own[values])
+        for values in dict.fromkeys(values for own in found.values() for values in own)
+        for run, own in found.items()
+        if values in own and own[values].raw.total
+    ]
+    if not cells:
+        return None
+    fields, several = slicings[0].by, len(boards) > 1
+    names = [*slicings[0].headings, *["Run"] * several]
+    rows = [
+        (
+            *shown(values),
+            *[run] * several,
+            f"{one.corrected.correct:,}/{one.corrected.total:,}",
+            in_percent(_point(one.raw, bare=True)),
+            in_percent(_point(one.corrected)),
+        )
+        for run, values, one in cells
+    ]
+    records = [
+        dict(zip(fields, values, strict=True))
+        | {"run": run}
+        | _fields("raw", one.raw)
+        | _fields("corrected", one.corrected)
+        for run, values, one in cells
+    ]
+    whose = "" if several else f" of {boards[0].run.name}"
+    caption = f"Accuracy (%){whose} by {slicings[0].subject}, {_AS_SCORED}"
+    if len(fields) == 2 and not several:
+        chart = _grid({values: one.corrected for _, values, one in cells}, slicings[0])
+    else:
+        chart = _dots({(run, values): one.corrected for run, values, one in cells})
+    header = (*names, "Correct", "Raw", "Corrected")
+    return Exhibit("slices", caption, header, rows, records, chart, len(names))
+
+
+def _dots(scores: dict[tuple[str, tuple[str, ...]], Score]) -> Chart:
+    runs, slices = (list(dict.fromkeys(side)) for side in zip(*scores, strict=True))
+    series = {run: [_point(scores.get((run, values))) for values in slices] for run in runs}
+    notes = []
+    for values in slices:
+        totals = sorted({scores[run, values].total for run in runs if (run, values) in scores})
+        notes.append([f"n = {totals[0]:,}" + f"–{totals[-1]:,}" * bool(totals[1:])])
+    labels = [CROSS.join(shown(values)) for values in slices]
+    return Chart("dots", "Corrected accuracy (%), with 95% intervals", labels, series, notes)
+
+
+def _grid(scores: dict[tuple[str, ...], Score], slicing: Slicing) -> Chart:
+    down, across = (cut.values for cut in slicing.cuts)
+    series = {
+        shown([column])[0]: [_point(scores.get((row, column))) for row in down] for column in across
+    }
+    notes = [
+        [f"n={scores[row, column].total:,}" if (row, column) in scores else "" for column in across]
+        for row in down
+    ]
+    return Chart("grid", "Corrected accuracy (%)", shown(down), series, notes, slicing.headings[1])
+
+
+def _point(score: Score | Projected | None, *, bare: bool = False) -> Point | None:
+    if score is None or score.accuracy is None:
+        return None
+    return Point(score.accuracy) if bare else Point(score.accuracy, score.low, score.high)
+
+
+def _fields(prefix: str, score: Score | Projected | None) -> dict[str, Any]:
+    values = score.model_dump() if score else {}
+    names = ("accuracy", "low", "high", *(("correct", "total") if isinstance(score, Score) else ()))
+    return {f"{prefix}_{name}": values.get(name) for name in names}

@@ -1,0 +1,1 @@
+"""Verdicts written back into a copy of the harness's own log."""
