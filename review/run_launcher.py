@@ -1,9 +1,10 @@
 """Runs that the app starts. Each has a thread, so that an API key stays in memory."""
 
-import contextlib
+import shutil
 import threading
 import traceback
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from annotations.exchange.preview import gathered
 from annotations.experiments.running import run_workflow
 from annotations.store.workspace import Workspace
 from core.errors import RegradeError
+from core.files import write_error
+from core.models.base import KeyRefusedError
+from core.records import fingerprint
 from core.runs.progress import Progress
 
 START_SECONDS = 5.0
@@ -19,30 +23,32 @@ START_SECONDS = 5.0
 class Launch:
     """One run of a workflow in the background."""
 
-    def __init__(
-        self, workspace: Workspace, options: Mapping[str, Any], uploads: Sequence[Path]
-    ) -> None:
+    def __init__(self, workspace: Workspace, options: Mapping[str, Any]) -> None:
         self.progress: Progress | None = None
         self.error: str | None = None
+        self.warnings: list[str] = []
+        self.key: str | None = options["model_settings"].get("api_key")
+        """As typed. It is forgotten if the server refuses it."""
+        self.key_refused = False
         self._begun = threading.Event()
-        arguments = (workspace, dict(options), uploads)
+        reading = replace(options["reading"], warn=self.warnings.append)
+        arguments = (workspace, {**options, "reading": reading})
         threading.Thread(target=self._run, args=arguments, name="run", daemon=True).start()
 
     def wait_for_start(self) -> None:
-        """Raises the run's refusal, if one comes soon."""
+        """Raises the refusal of a run that does not begin, if that comes soon."""
         self._begun.wait(START_SECONDS)
-        if self.error is not None:
+        if self.error is not None and not (self.progress and self.progress.total):
             raise RegradeError(self.error)
 
-    def _run(self, workspace: Workspace, options: dict[str, Any], uploads: Sequence[Path]) -> None:
+    def _run(self, workspace: Workspace, options: dict[str, Any]) -> None:
         try:
-            with contextlib.ExitStack() as stack:
-                if uploads:
-                    upload = stack.enter_context(gathered(uploads))
-                    options |= {"dataset": upload.path, "root": upload.root}
-                run_workflow(workspace, watch=self._watch, **options)
+            run_workflow(workspace, watch=self._watch, **options)
+        except KeyRefusedError as error:
+            self.key, self.key_refused = None, True
+            self.error = f"{error.words} Put a key that it takes in the API key box, and resume."
         except RegradeError as error:
-            self.error = str(error)
+            self.error = str(error).replace(f"{options.get('root')}/", "")
         except Exception as error:  # A bug: the page must not show the run as merely stopped.
             traceback.print_exc()
             self.error = f"Regrade failed ({type(error).__name__}). The app's log has the details."
@@ -53,3 +59,18 @@ class Launch:
         self.progress = progress
         if progress.status != "loading":
             self._begun.set()
+
+
+def keep_upload(workspace: Workspace, files: Sequence[Path]) -> dict[str, Path]:
+    """The `dataset` and `root` of dropped files, which stay in the cache for a run to resume."""
+    # Gradio names an upload's folder by its content.
+    folder = workspace.cache_dir.resolve() / "uploads" / fingerprint([*map(str, files)])
+    with gathered(files) as upload:
+        root = folder / upload.root.name
+        try:
+            if not root.exists():
+                draft = shutil.copytree(upload.root, folder / ".part", dirs_exist_ok=True)
+                Path(draft).rename(root)
+        except OSError as error:
+            raise write_error(folder, error) from error
+        return {"dataset": root / upload.path.relative_to(upload.root), "root": root}

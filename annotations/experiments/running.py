@@ -23,6 +23,7 @@ from core.runs.cluster import ClusterModel
 from core.runs.job import call_warnings
 from core.runs.options import RunOptions, parse_options
 from core.runs.progress import Beacon, Progress
+from core.runs.recipes import Recipe
 from core.runs.runner import Runner, Slot
 from core.runs.workflow import load_workflow
 
@@ -101,7 +102,11 @@ class _Experiment:
             self._report()
             try:
                 frozen = freeze(self._workspace, options, workflow, self._loaded)
+                recipe = Recipe(self._workspace.cache_dir, self._progress.name)
+                recipe.save(options)
                 asyncio.run(self._execute(frozen, model))
+                if self._whole and not (self._last_error or frozen.leaves_work):
+                    recipe.discard()
             except KeyboardInterrupt:
                 self._report(status="stopped", message=INTERRUPTED, seconds_left=None)
             except _CancelledWhileLoadingError:

@@ -11,10 +11,14 @@ export function mount(page) {
   let painted = null;
   let pressed = false;
 
-  function complain(error) {
+  function notice(error) {
     const text = error instanceof Refusal ? error.message : "The server does not answer.";
+    return h("p.rg-notice", { "data-tone": "bad", role: "alert" }, text);
+  }
+
+  function complain(error) {
     page.querySelector(":scope > [role=alert]")?.remove();
-    page.prepend(h("p.rg-notice", { "data-tone": "bad", role: "alert" }, text));
+    page.prepend(notice(error));
     painted = null;
   }
 
@@ -30,9 +34,12 @@ export function mount(page) {
   function paint(html) {
     // Replacing a button between press and release would swallow the click.
     if (html === painted || pressed) return;
-    const controls = () => [...page.querySelectorAll("a, button")];
+    const controls = () => [...page.querySelectorAll("a, button, input")];
+    const boxes = () => [...page.querySelectorAll("[data-resume] input")];
+    const typed = new Map(boxes().map((box) => [box.form.dataset.resume, box.value]));
     const focused = controls().indexOf(document.activeElement);
     page.innerHTML = painted = html;
+    for (const box of boxes()) box.value = typed.get(box.form.dataset.resume) ?? "";
     controls()[focused]?.focus({ preventScroll: true });
     markCancelling();
   }
@@ -66,6 +73,20 @@ export function mount(page) {
       cancelling.delete(name);
       complain(error);
     });
+  });
+  page.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const form = event.target;
+    const button = form.querySelector("button");
+    button.disabled = true;
+    page.parentElement.querySelector(":scope > [role=alert]")?.remove();
+    try {
+      await call("runs/resume", { name: form.dataset.resume, key: form.elements.key?.value });
+      form.reset();
+    } catch (error) {
+      page.before(notice(error));
+    }
+    button.disabled = false;
   });
   poll();
 }

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +12,8 @@ KEY = "sk-test-0123456789abcdef"
 
 
 def test_an_upload_is_run_watched_cancelled_and_resumed(serve, page, workspace, tmp_path):
+    dataset = write_dataset(tmp_path / "set.jsonl")
+    dataset.write_text(dataset.read_text().replace('"question"', '"asked"'))
     app = serve()
     page.goto(app.url)
     page.click("#tab-runs-button")
@@ -17,14 +21,12 @@ def test_an_upload_is_run_watched_cancelled_and_resumed(serve, page, workspace, 
     card = page.locator("[data-experiment]")
 
     with ScriptedServer() as model:
-        model.script = lambda body: Reply(completion("A"), delay=600 * (len(model.bodies) > 4))
+        model.script = lambda body: Reply({"error": "Who are you?"}, 401)
         page.get_by_label("Upload", exact=True).check()
-        page.locator("#rg-run-form input[type=file]").set_input_files(
-            write_dataset(tmp_path / "set.jsonl")
-        )
+        page.locator("#rg-run-form input[type=file]").set_input_files(dataset)
         page.get_by_label("Model (hf").fill("openai:m")
         page.get_by_label("Server (--base-url)").fill(model.url)
-        page.get_by_label("API key").fill(KEY)
+        page.get_by_label("API key").fill("sk-the-wrong-one")
         page.get_by_label("Name (--name)").fill("<b>${7*7}")
         page.get_by_label("Items (--limit)").fill("none")
         expect(page.locator("#rg-run-form .file-preview")).to_be_visible()
@@ -33,13 +35,23 @@ def test_an_upload_is_run_watched_cancelled_and_resumed(serve, page, workspace, 
 
         page.get_by_label("Items (--limit)").fill("")
         page.click("#rg-run-start")
+        expect(page.locator("#tab-runs [role=alert]")).to_contain_text("--map")
+
+        page.locator("#rg-run-form").get_by_label("(--map)").fill("question=asked")
+        page.click("#rg-run-start")
+        expect(card).to_contain_text("API key box")
+
+        asked = itertools.count(1)
+        model.script = lambda body: Reply(completion("A"), delay=600 * (next(asked) > 4))
+        card.locator("input").fill(KEY)
+        card.get_by_role("button", name="Resume").click()
         expect(card).to_contain_text("4 of 10")
         expect(card.locator("h3")).to_have_text("<b>${7*7}")
         card.get_by_role("button", name="Cancel").click()
         expect(card).to_have_attribute("data-status", "stopped")
 
         model.script = lambda body: "A"
-        page.click("#rg-run-start")
+        card.get_by_role("button", name="Resume").click()
         expect(card).to_have_attribute("data-status", "finished")
         expect(card).to_contain_text("5/10")
 

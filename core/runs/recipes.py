@@ -1,0 +1,75 @@
+"""What an unfinished run was started with, so that the app can resume it.
+
+A recipe names a server and this machine's files, so it lies in the cache, which is never exported
+or backed up. It holds no key.
+"""
+
+import contextlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from yarl import URL
+
+from core.errors import RegradeError
+from core.files import whole_file
+from core.models.registry import base_url
+from core.readers.source import ReadOptions
+from core.records import fingerprint
+from core.runs.options import RunOptions
+
+_READING = ("sheet", "encoding", "skip_cut_off", "mapping", "key_base")
+_FROM_CACHE = "$cache/"
+
+
+class Recipe:
+    def __init__(self, cache_dir: Path, name: str) -> None:
+        self._cache_dir, self._name = cache_dir.resolve(), name
+        self._path = cache_dir / "recipes" / f"{fingerprint(name)}.json"
+
+    def save(self, options: RunOptions) -> None:
+        fields = options.model_dump(mode="json", exclude={"reading"})
+        fields["reading"] = {name: getattr(options.reading, name) for name in _READING}
+        fields |= {"name": self._name, "dataset": self._dataset(options.dataset)}
+        fields["model_settings"]["base_url"] = _address(options)
+        with whole_file(self._path) as file:
+            file.write(json.dumps(self._relative(fields)).encode())
+
+    def load(self) -> RunOptions | None:
+        with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RegradeError):
+            fields = self._absolute(json.loads(self._path.read_bytes()))
+            return RunOptions(**fields | {"reading": ReadOptions(**fields["reading"])})
+        return None
+
+    def discard(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def _dataset(self, path: Path) -> str:
+        """A built-in dataset has only a name."""
+        return str(path.resolve() if path.exists() else path)
+
+    def _relative(self, value: Any) -> Any:
+        """Paths lead from the workspace, so that it can move together with its datasets."""
+        if isinstance(value, dict):
+            return {key: self._relative(inner) for key, inner in value.items()}
+        if isinstance(value, str) and Path(path := value.removeprefix("hf:")).is_absolute():
+            with contextlib.suppress(ValueError):  # It is on another of Windows' drives.
+                return value.replace(path, _FROM_CACHE + os.path.relpath(path, self._cache_dir))
+        return value
+
+    def _absolute(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._absolute(inner) for key, inner in value.items()}
+        if isinstance(value, str) and _FROM_CACHE in value:
+            prefix, _, path = value.partition(_FROM_CACHE)
+            return prefix + os.path.normpath(self._cache_dir / path)
+        return value
+
+
+def _address(options: RunOptions) -> str | None:
+    """Without a user and a query, either of which may hold a key."""
+    try:
+        return str(URL(base_url(options.model_settings).strip()).with_user(None).with_query(None))
+    except ValueError:
+        return None
