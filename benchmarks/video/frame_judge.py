@@ -3,6 +3,8 @@
 Each true caption of the VSR sample (Liu, Emerson and Collier) becomes a question on its photo: "The
 cat is in the suitcase" asks what is in the suitcase. Distractors are things like the key that have
 no COCO box (Lin et al.) in that photo. There is no text, so only the frame judge decides.
+
+With `--hard`, one distractor and the wrong key are another thing that is in the photo.
 """
 
 import argparse
@@ -30,7 +32,7 @@ _CAPTION = re.compile(r"The (?P<subject>.+?) is (?P<relation>.+) the (?P<object>
 _NEAREST = 7
 
 
-def load_cases(vsr: Path, media: MediaStore, embed: Embed) -> Iterator[Case]:
+def load_cases(vsr: Path, media: MediaStore, embed: Embed, *, hard: bool) -> Iterator[Case]:
     photos = read_rows(vsr / "boxes.jsonl")
     boxed = {row["image"]: {box["category"] for box in row["objects"]} for row in photos}
     things = sorted(set().union(*boxed.values()))
@@ -44,11 +46,14 @@ def load_cases(vsr: Path, media: MediaStore, embed: Embed) -> Iterator[Case]:
         unlikeness = {thing: -float(vectors[thing] @ vector) for thing in absent}
         absent.sort(key=unlikeness.__getitem__)
         wrong = random.Random(row["caption"]).sample(absent[:_NEAREST], 3)
+        first = sorted(boxed[row["image"]] - {key, other})[:1] if hard else wrong[:1]
+        if not first:
+            continue
         stem = f"What is {parts['relation']} the {other}?"
         frame = Frame("the photo", media.add_file(vsr / "images" / row["image"]))
         forms = {
-            None: (stem, [key, *wrong]),
-            "key_check": (stem, [*wrong, key]),
+            None: (stem, [key, *first, *wrong[1:]]),
+            "key_check": (stem, [*first, *wrong[1:], key]),
             "multi_truth": ("What is in view?", [key, other, *wrong[:2]]),
         }
         for check, (question, options) in forms.items():
@@ -62,9 +67,9 @@ def load_cases(vsr: Path, media: MediaStore, embed: Embed) -> Iterator[Case]:
             yield Case(item, Material(frames=(frame,)), check)
 
 
-async def measure(datasets: Path, judge: str | None, cache: Path) -> list[list[str]]:
+async def measure(datasets: Path, judge: str | None, cache: Path, *, hard: bool) -> list[list[str]]:
     media = MediaStore(cache)
-    cases = list(load_cases(datasets / "vsr", media, Embedder(cache)))
+    cases = list(load_cases(datasets / "vsr", media, Embedder(cache), hard=hard))
     async with Models(media, cache) as models:
         flags = await flagged(cases, open_panel(models, frame_judge=judge), tuple(FAULTS))
     return [
@@ -78,10 +83,11 @@ def main() -> None:
     parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--frame-judge", help="a vision model's spec")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the judge's scores")
+    parser.add_argument("--hard", action="store_true", help="a wrong key that is in the photo")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         cache = options.cache or Path(scratch)
-        rows = asyncio.run(measure(options.datasets, options.frame_judge, cache))
+        rows = asyncio.run(measure(options.datasets, options.frame_judge, cache, hard=options.hard))
     print(tabulate(rows, ("check", "planted fault", "recall (95% interval)", "false alarms")))
 
 

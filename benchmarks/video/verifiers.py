@@ -32,8 +32,8 @@ from core.records import Item
 from core.stats import wilson
 from core.video.trees.subtitles import read_cues
 from core.video.trees.tree import clock
+from core.video.verifying.gates import LeakGate
 from core.video.verifying.judges import Panel
-from core.video.verifying.leak import LeakGate
 from core.video.verifying.material import Material, Passage
 from core.video.verifying.panels import open_panel
 from core.video.verifying.verifiers import VERIFIERS, verify

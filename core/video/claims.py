@@ -4,8 +4,8 @@ import re
 
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?"
 _ANCHOR = re.compile(
-    rf"(?:\b(?:in the (?:video|clip|frame) )?(?:at|from|between|around) )?{_CLOCK}"
-    rf"(?:(?: ?[-–] ?| to | and (?:at )?){_CLOCK})*,?",
+    r"(?:\b(?:in the (?:video|clip|frame) )?(?:at|from|between|around|over|during|across|in) |\()?"
+    rf"{_CLOCK}(?:(?: ?[-–] ?| to | and (?:at )?){_CLOCK})*\)?,?",
     re.IGNORECASE,
 )
 _ABSENCE = re.compile(
@@ -69,8 +69,15 @@ _NUMBER = re.compile(
 
 
 def without_anchor(stem: str) -> str:
-    """The stem without its times, which no card repeats."""
+    """The stem without its time, which no card repeats. Times that it sets apart all stay."""
+    if contrasts_times(stem):
+        return stem
     return " ".join(_ANCHOR.sub("", stem).replace(" ?", "?").split())
+
+
+def contrasts_times(stem: str) -> bool:
+    """As in "What does he hold at 00:09 that he lacks at 00:02?"."""
+    return len(_ANCHOR.findall(stem)) > 1
 
 
 def asks_for_absence(stem: str) -> bool:

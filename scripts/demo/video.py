@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from annotations.experiments.running import run_workflow
 from annotations.store.workspace import Workspace
+from annotations.study.study import SETTINGS
+from core.models.caller import Models
 from core.records import LETTERS
 from core.video.trees.index import DEFAULT_MODEL
 from core.video.trees.tree import Tree
 from scripts.demo.video_film import SHOT_SECONDS, draw_film
-from tracks.video.generation import Generation, generate
 from tracks.video.indexing import IndexOptions, index_file
+from tracks.video.work import Work
 
 VIDEO = "parcel"
 RUN = "video-parcel"
@@ -159,11 +161,11 @@ def make(workspace: Workspace, scratch: Path) -> None:
         for at, line in enumerate(NARRATION)
     )
     film.with_suffix(".vtt").write_text("\n".join(["WEBVTT\n", *cues]), encoding="utf-8")
-    tree = index_file(workspace, film, IndexOptions(fps=0))
+    with Work(Models(workspace.media, workspace.cache_dir)) as work:
+        tree = index_file(workspace, film, IndexOptions(fps=0), work)
     dataset.write_text("".join(f"{json.dumps(row)}\n" for row in _rows(tree)), encoding="utf-8")
     settings = {"hits": 2, "reads": 2}
     run_workflow(
         workspace, "video-read", dataset=dataset, model=DEFAULT_MODEL, name=RUN, settings=settings
     )
-    generate(workspace, Generation(count=3))
-    generate(workspace, Generation(types=("spatial_reasoning", "counting"), count=6, rewrites=3))
+    workspace.write([SETTINGS.note("first_queue", RUN)])

@@ -1,11 +1,13 @@
 """`regrade video`: build, list, show and search the trees that video questions rest on."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cli.model_flags import NO_FLAGS, ModelFlags, takes_model_flags
 from cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
@@ -18,7 +20,9 @@ from cli.options import (
 from core.errors import RegradeError
 
 if TYPE_CHECKING:
+    from annotations.store.workspace import Workspace
     from core.video.trees.tree import Node, Tree
+    from tracks.video.work import Work
 
 group = typer.Typer(
     help="Index videos as trees of scenes, events and frames.", no_args_is_help=True
@@ -40,6 +44,30 @@ _COLUMNS = (
 )
 
 
+@contextmanager
+def working(workspace: "Workspace", flags: ModelFlags, *, lines: bool = False) -> "Iterator[Work]":
+    """A command's models. Its progress is a bar on a terminal, and with `lines` also printed."""
+    from tqdm import tqdm
+
+    from tracks.video.work import Work
+
+    def say(message: str) -> None:
+        bar.clear()
+        warn(message)
+
+    def progress(doing: str, done: int, total: int) -> None:
+        if not done:
+            bar.set_description_str(doing, refresh=False)
+            bar.reset(total)
+        elif lines:
+            say(f"[{done}/{total}] {doing}")
+        bar.update(done - bar.n)
+
+    models = flags.models(workspace)
+    with tqdm(disable=None, leave=False) as bar, Work(models, say, progress) as work:
+        yield work
+
+
 def _summary(tree: "Tree") -> dict[str, Any]:
     nodes = tree.nodes.values()
     counts = [len(tree.level(level)) for level in (1, 2, 3)]
@@ -56,6 +84,7 @@ def _table(summaries: list[dict[str, Any]]) -> str:
 
 
 @group.command()
+@takes_model_flags
 def index(
     file: Annotated[
         Path,
@@ -81,19 +110,19 @@ def index(
     video_id: Annotated[
         str | None, typer.Option("--id", help="The video's id; by default from the file.")
     ] = None,
-    base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible server.")] = None,
-    concurrency: Annotated[int, typer.Option(min=1, help="Cards written at once.")] = 4,
+    max_tokens: Annotated[
+        int | None,
+        typer.Option(min=1, help="For a reply: 64 for hf:, 2048 for openai:."),
+    ] = None,
     encoding: Annotated[str | None, typer.Option(help="Of subtitles and captions.")] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a different tree of the same id.")
     ] = False,
+    flags: ModelFlags = NO_FLAGS,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Build a video's tree. If it is stopped, the same command goes on from where it was."""
-    from tqdm import tqdm
-
-    from core.models.settings import ModelSettings
     from core.video.trees.index import DEFAULT_MODEL
     from tracks.video.indexing import IndexOptions, index_file, indexable_files
 
@@ -105,30 +134,18 @@ def index(
         )
     if not fps >= 0:
         raise RegradeError("--fps is not a number. Give one from 0 to 30.")
-    summaries = []
-    with open_workspace(workspace) as opened, tqdm(unit="card", disable=None, leave=False) as bar:
-
-        def progress(done: int, total: int) -> None:
-            if not done:
-                bar.reset(total)
-            bar.update(bool(done))
-
-        options = IndexOptions(
-            model=model or DEFAULT_MODEL,
-            settings=ModelSettings(base_url=base_url),
-            fps=fps,
-            concurrency=concurrency,
-            video_id=video_id,
-            subtitles=subtitles,
-            video=video,
-            encoding=encoding,
-            replace=replace,
-            warn=warn,
-            progress=progress,
-        )
-        for path in files:
-            bar.set_description(path.name)
-            summaries.append(_summary(index_file(opened, path, options)))
+    options = IndexOptions(
+        model=model or DEFAULT_MODEL,
+        max_tokens=max_tokens,
+        fps=fps,
+        video_id=video_id,
+        subtitles=subtitles,
+        video=video,
+        encoding=encoding,
+        replace=replace,
+    )
+    with open_workspace(workspace) as opened, working(opened, flags) as work:
+        summaries = [_summary(index_file(opened, path, options, work)) for path in files]
     emit(summaries if file.is_dir() else summaries[0], as_json, lambda: _table(summaries))
 
 

@@ -1,24 +1,27 @@
 """Generates questions into a workspace, each saved as soon as it is settled."""
 
-import asyncio
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from annotations.store.workspace import Workspace
 from annotations.study.study import Study
 from core.errors import RegradeError
-from core.models.caller import Models
-from core.models.registry import DEFAULT_SETTINGS, ModelSettings
-from core.records import Item
-from core.video.trees.tree import Trees
-from core.video.verifying.panels import DEFAULT_WRITER, open_panel
-from core.video.video_item import video_id_of
-from core.video.writing.generator import Examiner, Generator
-from core.video.writing.tasks import Slot, named_tasks, slots
-from core.video.writing.templates import TemplateWriter
+from core.models.detector import DEFAULT_DETECTOR, OwlVit
+from core.video.asking import REPLY_TOKENS, for_each, is_served
+from core.video.tasks import Task, all_tasks, named_tasks
+from core.video.trees.tree import Tree, Trees
+from core.video.verifying.examiner import Examiner
+from core.video.verifying.panels import DEFAULT_VIEWER, installed_embedder
+from core.video.writing.generator import Generator
+from core.video.writing.sightings import Sightings
+from core.video.writing.slots import Slot
+from core.video.writing.templates import FORMS, TemplateWriter
 from core.video.writing.writers import ModelWriter, Writer
+from tracks.video.checking import Judges
 from tracks.video.questions import Entry, admitted, entries, save
+from tracks.video.work import Work
 
 Style = Literal["auto", "templates", "written"]
 
@@ -30,88 +33,91 @@ class Generation:
     types: Sequence[str] = ()
     count: int = 4
     """Samples for each type and video."""
-    model: str = DEFAULT_WRITER
+    model: str = DEFAULT_VIEWER
+    """It writes the questions or, with templates, checks them against the frames."""
     style: Style = "auto"
-    """`auto` lets a server's model write, and gives a local one templates."""
+    """`auto` lets a server's model write, and else fills templates from a detector's boxes."""
     judges: Sequence[str] = ()
     frame_judge: str | None = None
+    detector: str = DEFAULT_DETECTOR
     rewrites: int = 2
     seed: int = 0
-    settings: ModelSettings = DEFAULT_SETTINGS
+    max_tokens: int = REPLY_TOKENS
+
+    @property
+    def uses_templates(self) -> bool:
+        return self.style == "templates" or (self.style == "auto" and not is_served(self.model))
+
+    @property
+    def judging(self) -> Judges:
+        """Where none is named, a server's model judges too."""
+        specs = self.judges or [self.model] * is_served(self.model)
+        sees = self.uses_templates and not any(map(is_served, specs))
+        return Judges(specs, self.frame_judge or (self.model if sees else None), self.max_tokens)
+
+    @property
+    def tasks(self) -> list[Task]:
+        writable = [t for t in all_tasks().values() if t.name in FORMS or not self.uses_templates]
+        return named_tasks(self.types) or writable
 
 
-Progress = Callable[[Entry, int, int], None]
-"""Is told each finished question, how many are finished, and how many there are to do."""
-
-
-def generate(
-    workspace: Workspace, plan: Generation, progress: Progress | None = None
-) -> list[Entry]:
+def generate(workspace: Workspace, plan: Generation, work: Work) -> list[Entry]:
     """The plan's questions. Those that an earlier call settled are not written again."""
-    trees = Trees(workspace.notes)
-    if not trees:
+    indexed = Trees(workspace.notes)
+    if not indexed:
         raise RegradeError(
             f"{workspace.folder} has no indexed video. Run `regrade video index FILE` first."
         )
-    tasks = named_tasks(plan.types)
-    wanted = [
-        slot
-        for tree in map(trees.require, dict.fromkeys(plan.videos or trees))
-        for task in tasks
-        for slot in slots(tree, task, plan.count, plan.seed)
-    ]
-    if _uses_templates(plan) and wanted and not any(slot.frames for slot in wanted):
+    trees = [indexed.require(video) for video in dict.fromkeys(plan.videos or indexed)]
+    if plan.uses_templates and not any(n.frame for tree in trees for n in tree.nodes.values()):
         raise RegradeError(
             "Templates are filled from frames, and these trees have no pictures. Index the video "
             "file itself, or have a larger model write from the cards with --style written."
         )
+    embed, panel = installed_embedder(workspace.cache_dir), plan.judging.open(work.models)
+    writer: Writer
+    if plan.uses_templates:
+        detector = OwlVit(plan.detector)
+        writer = TemplateWriter(Sightings(detector, workspace.media, workspace.cache_dir))
+    else:
+        writer = ModelWriter(work.models.open(plan.model), embed, plan.max_tokens)
+    wanted = work.run(_sample(writer, trees, plan, work))
     found = entries(Study(workspace).snapshot())
     todo = [slot for slot in wanted if slot.id not in found or not found[slot.id].is_settled]
     # In order of time, a frame's questions are asked while its encoding is still cached.
     todo.sort(key=lambda slot: (slot.tree.video_id, slot.span))
-    asyncio.run(_write(workspace, plan, todo, found, progress))
+    if settled := len(wanted) - len(todo):
+        work.say(f"{settled:,} samples were settled earlier. Another seed or count gives others.")
+    fewest, most = (len(todo) * (writer.calls + calls) for calls in panel.calls)
+    purpose = f"for {len(todo):,} samples, judged by {panel.name}"
+    work.expect(fewest, most * (1 + plan.rewrites), purpose)
+    generator = Generator(writer, Examiner(panel), embed, plan.rewrites, admitted(found.values()))
+    done = itertools.count(1)
+
+    async def write(slot: Slot) -> None:
+        found[slot.id] = entry = Entry.of(await generator.write(slot))
+        save(workspace, entry)
+        work.progress(entry.headline, next(done), len(todo))
+
+    work.progress("Writing questions", 0, len(todo))
+    work.run(for_each(todo, write, plan.judging.at_once(work.models, plan.model)))
+    if broken := [found[slot.id] for slot in todo if found[slot.id].breakdown]:
+        message = (
+            f"{len(broken):,} of {len(todo):,} samples were lost to failed calls, and the same "
+            f"command tries them again. {broken[0].breakdown}"
+        )
+        if len(broken) == len(todo):
+            raise RegradeError(message)
+        work.say(message)
     return [found[slot.id] for slot in wanted]
 
 
-def _uses_templates(plan: Generation) -> bool:
-    return plan.style == "templates" or (plan.style == "auto" and plan.model.startswith("hf:"))
-
-
-async def _write(
-    workspace: Workspace,
-    plan: Generation,
-    todo: Sequence[Slot],
-    found: dict[str, Entry],
-    progress: Progress | None,
-) -> None:
-    async with Models(workspace.media, workspace.cache_dir, plan.settings) as models:
-        model, judges = models.open(plan.model), open_panel(models, plan.judges, plan.frame_judge)
-        writer: Writer = (
-            TemplateWriter(model, judges.embed) if _uses_templates(plan) else ModelWriter(model)
-        )
-        examiner = Examiner(judges)
-        known = admitted(found.values())
-        generator = Generator(writer, examiner, judges.embed, plan.rewrites, known)
-        for done, slot in enumerate(todo, 1):
-            found[slot.id] = entry = Entry.of(await generator.write(slot))
-            save(workspace, entry)
-            if progress:
-                progress(entry, done, len(todo))
-
-
-def examine(
-    workspace: Workspace,
-    items: Sequence[Item],
-    judges: Sequence[str] = (),
-    frame_judge: str | None = None,
-    settings: ModelSettings = DEFAULT_SETTINGS,
-) -> list[Item]:
-    """Anyone's questions with the gates' findings and, if a judge is named, the verifiers'."""
-    trees = Trees(workspace.notes)
-
-    async def examine_all() -> list[Item]:
-        async with Models(workspace.media, workspace.cache_dir, settings) as models:
-            examiner = Examiner(open_panel(models, judges, frame_judge) if judges else None)
-            return [await examiner.examine(i, trees.get(video_id_of(i) or "")) for i in items]
-
-    return asyncio.run(examine_all())
+async def _sample(
+    writer: Writer, trees: Sequence[Tree], plan: Generation, work: Work
+) -> list[Slot]:
+    pairs, wanted = list(itertools.product(trees, plan.tasks)), []
+    for done, (tree, task) in enumerate(pairs):
+        if plan.uses_templates:
+            work.progress(f"Finding things in {tree.video_id} for {task.name}", done, len(pairs))
+        wanted += await writer.sample(tree, task, plan.count, plan.seed)
+    return wanted

@@ -1,25 +1,24 @@
 """Indexing videos, trees and captions into a workspace."""
 
-import asyncio
+import functools
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotations.exchange.importing import write_staged
 from annotations.store.workspace import Workspace
 from core.errors import RegradeError
 from core.media import VIDEO_SUFFIXES, MediaStore
-from core.models.caller import Limits, Models
-from core.models.registry import ModelSettings
 from core.records import Record
 from core.video.trees import tree_files
+from core.video.trees.cards import CardWriter
 from core.video.trees.decode import stated_duration
-from core.video.trees.index import DEFAULT_FPS, DEFAULT_MODEL, cut_video, with_pictures, write_cards
+from core.video.trees.index import DEFAULT_FPS, DEFAULT_MODEL, cut_video, with_pictures
 from core.video.trees.subtitles import Cue, read_cues, subtitles_beside, with_subtitles
 from core.video.trees.tree import Tree, Trees, clock, tree_note
+from tracks.video.work import Work
 
-_CALLS_FOR_A_CARD = 3
 _SHORTFALL = 2.0
 """Seconds by which the pictures may end before the file says, as when its sound runs on."""
 
@@ -27,17 +26,14 @@ _SHORTFALL = 2.0
 @dataclass(frozen=True)
 class IndexOptions:
     model: str = DEFAULT_MODEL
-    settings: ModelSettings = field(default_factory=ModelSettings)
+    max_tokens: int | None = None
     fps: float = DEFAULT_FPS
-    concurrency: int = 4
     video_id: str | None = None
     subtitles: Path | None = None
     video: Path | None = None
     """The video that a tree or captions describe."""
     encoding: str | None = None
     replace: bool = False
-    warn: Callable[[str], None] = lambda message: None
-    progress: Callable[[int, int], object] = lambda done, total: None
 
 
 def indexable_files(path: Path) -> list[Path]:
@@ -57,7 +53,7 @@ def indexable_files(path: Path) -> list[Path]:
     return found
 
 
-def index_file(workspace: Workspace, path: Path, options: IndexOptions) -> Tree:
+def index_file(workspace: Workspace, path: Path, options: IndexOptions, work: Work) -> Tree:
     """Build or read one tree and store it. Indexing the same video again resumes or repeats it."""
     if options.video_id is not None and not options.video_id.strip():
         raise RegradeError("--id is empty. Give the id that the video's questions use.")
@@ -72,8 +68,8 @@ def index_file(workspace: Workspace, path: Path, options: IndexOptions) -> Tree:
     subtitles = options.subtitles or (subtitles_beside(path) if is_video else None)
     cues = read_cues(subtitles, options.encoding) if subtitles else None
     if subtitles and not options.subtitles:
-        options.warn(f"Using the subtitles in {subtitles.name}.")
-    job = _Indexing(workspace, path, options, digest, cues)
+        work.say(f"Using the subtitles in {subtitles.name}.")
+    job = _Indexing(workspace, path, options, work, digest, cues)
     return job.video() if is_video else job.file()
 
 
@@ -82,27 +78,24 @@ class _Indexing:
     workspace: Workspace
     path: Path
     options: IndexOptions
+    work: Work
     digest: str
     cues: list[Cue] | None
 
     def video(self) -> Tree:
-        options, media = self.options, self.workspace.media
-        limits = Limits(_CALLS_FOR_A_CARD * options.concurrency)
-        models = Models(media, self.workspace.cache_dir, options.settings, limits)
-        model = models.open(options.model)
+        options, work, name = self.options, self.work, self.path.name
+        writer = CardWriter(work.models.open(options.model), options.max_tokens)
+        work.progress(f"Cutting {name}", 0, 1)
         tree = self._admitted(cut_video(self.path, options.video_id or self.path.stem, options.fps))
         if (stated := stated_duration(self.path) or 0) > tree.duration + _SHORTFALL:
-            options.warn(
+            work.say(
                 f"{self.path}: its pictures end at {clock(tree.duration)} of {clock(stated)}. "
                 "The file may be cut off; only that part is indexed."
             )
-        tree = with_pictures(tree, self.path, media)
-
-        async def described() -> Tree:
-            async with models:
-                return await write_cards(tree, model, options.concurrency, options.progress)
-
-        tree = asyncio.run(described())
+        work.expect(*writer.calls(tree), f"to {options.model} for the cards of {name}")
+        tree = with_pictures(tree, self.path, self.workspace.media)
+        progress = functools.partial(work.progress, f"Describing {name}")
+        tree = work.run(writer.write(tree, work.models.limits.at_once(options.model), progress))
         self.workspace.write_whole([tree_note(tree)])
         return tree
 
@@ -133,6 +126,6 @@ class _Indexing:
                 )
         if self.cues is not None:
             if late := sum(cue.start >= tree.duration for cue in self.cues):
-                self.options.warn(f"Subtitles after the video's end, left out: {late:,}.")
+                self.work.say(f"Subtitles after the video's end, left out: {late:,}.")
             tree = with_subtitles(tree, self.cues)
         return tree.model_copy(update={"digest": self.digest})

@@ -1,12 +1,12 @@
 """`regrade questions …` and `regrade calibrate`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cli.model_flags import NO_FLAGS, ModelFlags, takes_model_flags
 from cli.options import (
     DEFAULT_WORKSPACE,
     EncodingOption,
@@ -23,6 +23,7 @@ from cli.options import (
     warn,
 )
 from core.errors import RegradeError
+from tracks.video.commands import working
 
 if TYPE_CHECKING:
     from core.readers.source import ReadOptions
@@ -35,7 +36,7 @@ app.add_typer(group, name="questions")
 
 _JUDGE = "hf:NAME, openai:NAME, nli:NAME or `default`. Repeat it to average several."
 FrameJudge = Annotated[str | None, typer.Option(help="The vision model that judges frames.")]
-BaseUrl = Annotated[str | None, typer.Option(help="The server for openai: models.")]
+MaxTokens = Annotated[int, typer.Option(min=1, help="openai: for one reply, with its reasoning.")]
 Videos = Annotated[list[str] | None, typer.Option("--video", help="A video's id; all by default.")]
 
 
@@ -44,15 +45,10 @@ def _questions_in(path: Path, options: "ReadOptions") -> list["Item"]:
     import tempfile
 
     from core.media import MediaStore
-    from core.readers.datasets import load_dataset
-    from core.tables.containers import read_rows
+    from tracks.video.checking import questions_in
 
-    # In a file without responses, `answer` is the key whatever else stands beside it.
-    first = next(iter(read_rows(path, options)), ()) if path.is_file() else ()
-    if "answer" in first:
-        options = replace(options, mapping={"answer": "answer", **options.mapping})
     with tempfile.TemporaryDirectory() as scratch:
-        return list(load_dataset(path, MediaStore(Path(scratch)), options=options))
+        return questions_in(path, MediaStore(Path(scratch)), options)
 
 
 def _summary(found: Sequence["Entry"]) -> tuple[dict[str, Any], str]:
@@ -67,6 +63,7 @@ def _summary(found: Sequence["Entry"]) -> tuple[dict[str, Any], str]:
             "question": entry.item.question if entry.drafts else None,
             "failed": _failed(entry.item) if entry.drafts else [],
             "drafts": len(entry.drafts),
+            "reason": entry.reason or None,
         }
         for entry in found
     ]
@@ -86,60 +83,63 @@ def _failed(item: "Item") -> list[str]:
 
 
 @group.command()
+@takes_model_flags
 def generate(
     videos: Videos = None,
     types: Annotated[
-        list[str] | None, typer.Option("--type", help="A type of question; all five by default.")
+        list[str] | None, typer.Option("--type", help="A type of question; all by default.")
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="Samples for each type and video.")] = 4,
-    model: Annotated[str | None, typer.Option(help="The writer; SmolVLM-500M by default.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="The writer, or the templates' frame judge. Default: SmolVLM-500M."),
+    ] = None,
     style: Annotated[
         Literal["auto", "templates", "written"],
-        typer.Option(help="auto: a server's model writes; a local one fills templates."),
+        typer.Option(help="auto: a server's model writes; else a detector fills templates."),
     ] = "auto",
     judges: Annotated[list[str] | None, typer.Option("--judge", help=_JUDGE)] = None,
     frame_judge: FrameJudge = None,
+    detector: Annotated[str | None, typer.Option(help="The templates' OWL-ViT model.")] = None,
     rewrites: Annotated[int, typer.Option(min=0, help="Rewrites of a rejected question.")] = 2,
     seed: Annotated[int, typer.Option(help="Decides the samples and the option order.")] = 0,
-    base_url: BaseUrl = None,
+    max_tokens: MaxTokens = 2048,
+    flags: ModelFlags = NO_FLAGS,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Write questions on the indexed videos, and verify them. Run it again to resume."""
-    from core.models.registry import ModelSettings
-    from core.video.verifying.panels import DEFAULT_WRITER
     from tracks.video import generation
-
-    def progress(entry: "Entry", done: int, total: int) -> None:
-        about = entry.item.question if entry.drafts else entry.reason
-        check = f" ({entry.stopped_by})" if entry.status == "rejected" else ""
-        warn(f"[{done}/{total}] {entry.status}{check}: {about}")
 
     plan = generation.Generation(
         videos=videos or (),
         types=types or (),
         count=count,
-        model=model or DEFAULT_WRITER,
+        model=model or generation.Generation.model,
         style=style,
         judges=judges or (),
         frame_judge=frame_judge,
         rewrites=rewrites,
         seed=seed,
-        settings=ModelSettings(base_url=base_url),
+        detector=detector or generation.Generation.detector,
+        max_tokens=max_tokens,
     )
-    with open_workspace(workspace) as opened:
-        value, text = _summary(generation.generate(opened, plan, progress))
+    with open_workspace(workspace) as opened, working(opened, flags, lines=True) as work:
+        value, text = _summary(generation.generate(opened, plan, work))
+    value["calls"] = work.bill
     emit(value, as_json, f"{text} See them in the Questions tab, or `regrade questions export`.")
 
 
 @group.command()
+@takes_model_flags
 def check(
     file: Annotated[Path, typer.Argument(help="Questions, in any format that `run` reads.")],
     judges: Annotated[
         list[str] | None, typer.Option("--model", help=f"Also run the verifiers, with {_JUDGE}")
     ] = None,
     frame_judge: FrameJudge = None,
-    base_url: BaseUrl = None,
+    max_tokens: MaxTokens = 2048,
+    flags: ModelFlags = NO_FLAGS,
     mapping: MapOption = None,
     key_base: KeyBaseOption = None,
     sheet: SheetOption = None,
@@ -148,14 +148,12 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Put questions through the gates, against their `source_text` or their video's tree."""
-    from core.models.registry import ModelSettings
-    from tracks.video.generation import examine
+    from tracks.video.checking import Judges, examine
 
     items = _questions_in(file, read_options(mapping, key_base, sheet, encoding))
-    with open_workspace(workspace) as opened:
-        checked = examine(
-            opened, items, judges or (), frame_judge, ModelSettings(base_url=base_url)
-        )
+    panel = Judges(judges or (), frame_judge, max_tokens) if judges or frame_judge else None
+    with open_workspace(workspace) as opened, working(opened, flags) as work:
+        checked = examine(opened, items, panel, work)
     value = [
         {
             "id": item.id,
@@ -208,7 +206,7 @@ def admit(
     as_json: JsonOption = False,
 ) -> None:
     """Keep only the questions that a blind agent run answered, and tag their difficulty."""
-    from tracks.video.questions import apply_agent_runs
+    from tracks.video.decisions import apply_agent_runs
 
     with open_workspace(workspace) as opened:
         value, text = _summary(apply_agent_runs(snapshot_of(opened), runs))

@@ -1,4 +1,4 @@
-"""The Questions tab: generated questions with their checks, the audit and the calibration."""
+"""The Questions tab: questions with their checks, the audit and the calibration."""
 
 from typing import Any, Literal
 
@@ -7,13 +7,14 @@ from pydantic import BaseModel, Field
 
 from annotations.store.lookups import has_notes
 from annotations.study.snapshot import Snapshot
+from core.records import fingerprint
 from core.stats import wilson
 from core.video.trees.tree import TREES
-from core.video.writing.generator import is_sound
+from core.video.verifying.verifiers import is_sound
 from review.access.site import Site, Visit
 from review.live_page import scripted
 from review.markup import render
-from tracks.video import questions
+from tracks.video import decisions, making, questions
 from tracks.video.calibration import calibrate
 from tracks.video.questions import Entry
 
@@ -22,6 +23,7 @@ _TITLES = {
     "sampled": "Sampled",
     "unwritten": "Nothing to ask",
     "duplicate": "Near-duplicate",
+    "unverified": "Key not checked",
     "meta_term": "About the index",
     "multi_truth": "Multi-truth",
     "text_leak": "Text-only leak",
@@ -30,6 +32,8 @@ _TITLES = {
 
 
 class _Filter(BaseModel):
+    file: str = ""
+    """A brought file's name, or else the generated questions."""
     show: str = "all"
     """`all`, a status, or the stage that stopped the question."""
     limit: int = Field(default=PAGE, ge=1)
@@ -51,6 +55,7 @@ class _Edit(_OnScreen):
 
 
 class _Audit(BaseModel):
+    file: str = ""
     run: str | None = None
     embed: bool = False
 
@@ -68,11 +73,20 @@ def _stage(entry: Entry) -> str | None:
     return (entry.stopped_by or "person") if entry.status == "rejected" else None
 
 
+def _version(entry: Entry) -> str:
+    """Changes whenever the page must draw the question again."""
+    findings = [(finding.status, finding.message) for finding in entry.item.findings]
+    state = entry.item.uid, entry.corrected.accepted, entry.status, entry.decision, entry.reviewer
+    return fingerprint(state, findings)
+
+
 def overview(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
     wanted = _Filter.model_validate(body)
-    found = questions.entries(visit.study.snapshot()).values()
+    study = visit.study.snapshot()
+    found = questions.entries(study, wanted.file).values()
     listed = [e for e in found if e.drafts and wanted.show in ("all", e.status, _stage(e))]
-    listed.sort(key=lambda e: (e.video_id, e.item.provenance.get("anchor", []), e.id))
+    if not wanted.file:
+        listed.sort(key=lambda e: (e.video_id, e.item.provenance.get("anchor", []), e.id))
     return {
         "funnel": [s.model_dump() | {"title": _title(s.name)} for s in questions.funnel(found)],
         "total": len(listed),
@@ -84,10 +98,16 @@ def overview(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
                 "status": entry.status,
                 "stage": _title(_stage(entry) or ""),
                 "decided": bool(entry.decision),
+                "version": _version(entry),
             }
             for entry in listed[: wanted.limit]
         ],
-        "runs": list(visit.study.snapshot().runs),
+        "runs": list(study.runs),
+        "files": list(study.workspace.notes(questions.FILES)),
+        "generated": bool(
+            questions.admitted(questions.entries(study).values() if wanted.file else found)
+        ),
+        "demo": visit.demo,
         "trusted": visit.trusted,
     }
 
@@ -108,6 +128,9 @@ def detail(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
         **entry.model_dump(include={"id", "video_id", "group", "decision", "reviewer"}),
         **drafts[-1],
         "uid": item.uid,
+        "version": _version(entry),
+        "judged": entry.stopped_by != questions.UNVERIFIED and not entry.breakdown,
+        "trusted": visit.trusted,
         "status": entry.status,
         "dropped": entry.verdict.action == "drop",
         "difficulty": item.tags.get("difficulty"),
@@ -120,24 +143,30 @@ def detail(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
 
 def decide(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
     asked = _Decision.model_validate(body)
-    questions.decide(visit.study, asked.id, asked.uid, asked.decision, visit.reviewer)
+    decisions.decide(visit.study, asked.id, asked.uid, asked.decision, visit.reviewer)
     return detail(visit, body)
 
 
 def edit(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
     new = _Edit.model_validate(body)
-    questions.edit(visit.study, new.id, new.uid, new.question, new.options, new.key, visit.reviewer)
-    return detail(visit, body)
+    wording = new.question, new.options, new.key
+    changed = decisions.edit(visit.study, new.id, new.uid, *wording, visit.reviewer)
+    return detail(visit, body) | {"changed": changed}
 
 
 def export(visit: Visit, body: dict[str, Any]) -> str:
-    return questions.export_text(questions.question_set(visit.study.snapshot()))
+    found = questions.entries(visit.study.snapshot(), _Filter.model_validate(body).file)
+    return questions.export_text(questions.admitted(found.values()))
 
 
 def audit(visit: Visit, body: dict[str, Any]) -> str:
     """Only the owner may make the server load the embedding model."""
     asked = _Audit.model_validate(body)
-    items = questions.question_set(visit.study.snapshot(), asked.run)
+    study = visit.study.snapshot()
+    if asked.file:
+        items = [entry.corrected for entry in questions.entries(study, asked.file).values()]
+    else:
+        items = questions.question_set(study, asked.run)
     measures = questions.audit_items(visit.workspace, items, embed=asked.embed and visit.trusted)
     return render("question_audit.html", measures=measures)
 
@@ -150,12 +179,15 @@ def calibration(visit: Visit, body: dict[str, Any]) -> str:
 
 API = {
     f"questions/{call.__name__}": call
-    for call in (overview, detail, decide, edit, export, audit, calibration)
+    for call in (
+        *(overview, detail, decide, edit, export, audit, calibration),
+        *(making.drop, making.generate, making.verify, making.cancel, making.progress),
+    )
 }
 
 
 def has_data(study: Snapshot) -> bool:
-    return has_notes(study.workspace, TREES.name, questions.TOPIC.name)
+    return has_notes(study.workspace, TREES.name, questions.GENERATED.name, questions.FILES.name)
 
 
 def build(site: Site, tab: gr.Tab) -> None:

@@ -95,13 +95,18 @@ class Tools:
             raise Refusal(f"{self.tree.short_id(node)} has no picture. Use view_node.")
         shown = spread(frames, max(1, int(self.job.settings["frames"])))
         self.last_pictures = tuple(leaf.frame for leaf in shown if leaf.frame)
+        which = ""
+        if len(frames) > 1:
+            times = ", ".join(clock(leaf.moment) for leaf in shown)
+            share = "All" if len(shown) == len(frames) else f"Only {len(shown)} of"
+            which = f"{share} the {len(frames)} frames of {clock_span(node.span)}, at {times}. "
         call = await self.job.ask(
             Request(
-                prompt=self.job.render("observe", asked=question),
+                prompt=self.job.render("observe", asked=which + question),
                 images=self.last_pictures,
                 purpose="observe_frame",
                 max_tokens=int(self.job.settings["observe_tokens"]),
             )
         )
-        where = (f"{self.tree.short_id(n)} at {clock(n.frame_time or n.start)}" for n in shown)
-        return f"{', '.join(where)}: {call.response.strip()}"
+        where = (f"{self.tree.short_id(n)} at {clock(n.moment)}" for n in shown)
+        return f"{which}{', '.join(where)}: {call.response.strip()}"

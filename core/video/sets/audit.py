@@ -11,9 +11,10 @@ from pydantic import BaseModel, Field
 from core.records import LETTERS, Item
 from core.stats import binomial_test
 from core.video.agents.search import Searcher
-from core.video.claims import without_anchor
 from core.video.embedding import Embed
+from core.video.trees.moments import without_times
 from core.video.trees.tree import Node, Tree
+from core.video.verifying.gates import likeness
 from core.video.verifying.material import key_index, text_material
 from core.video.video_item import source_nodes, video_id_of
 from core.video.words import terms
@@ -40,7 +41,7 @@ Keyed = Sequence[tuple[Item, int]]
 
 
 def audit(items: Iterable[Item], trees: Mapping[str, Tree], embed: Embed | None) -> list[Measure]:
-    """Seven measures. One that lacks its input has no value, and says what is missing."""
+    """A measure that lacks its input has no value, and says what is missing."""
     keyed = [
         (item, key)
         for item in items
@@ -50,6 +51,7 @@ def audit(items: Iterable[Item], trees: Mapping[str, Tree], embed: Embed | None)
     return [
         _key_position(keyed),
         _longest_option(keyed),
+        _central_option(keyed),
         _containment(keyed, library),
         _embedding_gap(keyed, embed),
         _locatability(keyed, library),
@@ -81,7 +83,7 @@ class _Library:
             return None
         if tree.video_id not in self._searchers:
             self._searchers[tree.video_id] = Searcher(tree, self._embed)
-        query = without_anchor(item.question)
+        query = without_times(item.question)
         return [hit.node for hit in self._searchers[tree.video_id].search(query, limit=HITS_READ)]
 
 
@@ -139,6 +141,16 @@ def _longest_option(keyed: Keyed) -> Measure:
     return _heuristic(name, title, keyed, credits, "Picking the longest option")
 
 
+def _central_option(keyed: Keyed) -> Measure:
+    name, title = "central_option", "Option most like the others"
+    if not (usable := [(item, key) for item, key in keyed if len(item.options) > 2]):
+        return Measure(name=name, title=title, message="Needs questions with three options.")
+    credits = [
+        _credit([round(sum(row), 9) for row in likeness(item.options)], key) for item, key in usable
+    ]
+    return _heuristic(name, title, usable, credits, "Picking the one that shares most words")
+
+
 def _contained(text: str, sources: Iterable[str]) -> float:
     """The largest share of the text's content words that one source holds."""
     words = set(terms(text))
@@ -159,7 +171,7 @@ def _containment(keyed: Keyed, library: _Library) -> Measure:
             shares = [_contained(option, sources) for option in item.options]
             keys.append(shares.pop(key))
             distractors.append(fmean(shares))
-            stems.append(_contained(without_anchor(item.question), sources))
+            stems.append(_contained(without_times(item.question), sources))
     if not keys:
         return Measure(name=name, title=title, message="Needs source nodes or source text.")
     p = _sign_test([key - other for key, other in zip(keys, distractors, strict=True)])

@@ -74,10 +74,12 @@ def stated_duration(path: Path) -> float | None:
         return container.duration / av.time_base if container.duration else None
 
 
-def decode(path: Path) -> Iterator[Frame]:
-    """Every frame in order. Damaged packets are passed over, as a player does."""
+def decode(path: Path, start: float = 0.0) -> Iterator[Frame]:
+    """Every frame from the key frame before `start`. Damaged packets are passed over."""
     with open_video(path) as (container, stream):
         origin = start_time(container)
+        if start:
+            container.seek(int((origin + start) * av.time_base))
         step = 1 / float(stream.guessed_rate or _FALLBACK_RATE)
         aspect = float(stream.sample_aspect_ratio or 1)
         last: float | None = None
@@ -97,9 +99,9 @@ def decode(path: Path) -> Iterator[Frame]:
             raise RegradeError(f"{path}: no frame can be decoded. Give a complete video file.")
 
 
-def frames_at(path: Path, times: Iterable[float]) -> Iterator[Frame]:
+def frames_at(path: Path, times: Iterable[float], start: float = 0.0) -> Iterator[Frame]:
     """The frame on screen at each of the rising `times`, whatever the frame rate does."""
-    frames = decode(path)
+    frames = decode(path, start)
     shown, following = next(frames), next(frames, None)
     for time in times:
         while following and following.time <= time + 1e-6:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
@@ -10,12 +10,12 @@ from core.errors import RegradeError
 from core.records import Media, Note
 from core.topics import Notes, Topic
 
+T = TypeVar("T")
 Level = Literal[1, 2, 3]
 Span = tuple[float, float]
 """Start and end, in seconds."""
 
 LEVEL_NAMES: Mapping[int, str] = {1: "scene", 2: "event", 3: "frame"}
-"""A workspace keeps each tree as a note on this topic, named by its video's id."""
 
 
 def clock(seconds: float) -> str:
@@ -89,6 +89,11 @@ class Node(BaseModel, frozen=True, extra="forbid"):
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+    @property
+    def moment(self) -> float:
+        """When its picture is on screen."""
+        return self.start if self.frame_time is None else self.frame_time
 
     @property
     def fields(self) -> dict[str, str]:
@@ -171,13 +176,14 @@ def in_time(nodes: Iterable[Node]) -> list[Node]:
     return sorted(nodes, key=lambda node: (node.start, node.end, node.level, node.id))
 
 
-def spread(nodes: Sequence[Node], most: int) -> list[Node]:
+def spread(nodes: Sequence[T], most: int) -> list[T]:
     """Up to `most` nodes: the middle one of each equal part."""
     count = min(most, len(nodes))
     return [nodes[(2 * at + 1) * len(nodes) // (2 * count)] for at in range(count)]
 
 
 TREES = Topic[Tree]("video_tree", Tree)
+"""By the video's id."""
 
 
 def tree_note(tree: Tree) -> Note:

@@ -1,13 +1,14 @@
-"""What a question gives away to a judge who has no video."""
+"""A small model's guess at a question without its video."""
 
-import asyncio
 import itertools
-from dataclasses import dataclass
 from statistics import fmean, median
 
 from core.checks.shuffle import reorder_options
-from core.records import Item
-from core.video.verifying.judges import Panel
+from core.models.base import Model
+from core.records import LETTERS, Item
+from core.video.asking import together
+from core.video.verifying.judges import Guess
+from core.video.verifying.reading import shares, yes
 
 LEAST_ORDERS = 4
 WINS = 0.75
@@ -16,47 +17,48 @@ PLAUSIBILITY_RATIO = 4 / 3
 """Of the key to the median distractor. From the tuning part of `benchmarks.video.verifiers`."""
 
 
-@dataclass(frozen=True)
-class BlindTrial:
-    key: int
-    orders: int
-    wins: int
-    shares: list[float]
-    """Each option's mean probability of being picked from the list."""
-    plausibility: list[float]
-    """Each option's probability of seeming a possible answer, when shown alone."""
+class BlindGuesser:
+    """It finds the key by picking it surely, or by ruling out most of the distractors."""
 
-    @property
-    def picked(self) -> bool:
-        """The key wins most orders, with a share two thirds of the way from chance to 1."""
-        count = len(self.shares)
-        sure = self.shares[self.key] >= (2 * count + 1) / (3 * count)
-        return sure and self.wins >= WINS * self.orders
+    calls = (8, 9)
 
-    @property
-    def stands_out(self) -> bool:
-        """Most distractors can be ruled out. A small judge sees this better than it picks."""
-        others = (score for at, score in enumerate(self.plausibility) if at != self.key)
-        return self.plausibility[self.key] > PLAUSIBILITY_RATIO * median(others)
+    def __init__(self, model: Model) -> None:
+        self.name, self._model = model.spec, model
 
-    @property
-    def implausible(self) -> list[int]:
-        most = self.plausibility[self.key] / PLAUSIBILITY_RATIO
-        return [at for at, score in enumerate(self.plausibility) if score < most]
+    async def guess(self, item: Item, key: int) -> Guess:
+        count = len(item.options)
+        rounds = await together(self._pick(item, order) for order in _orders(count))
+        wins = sum(row[key] > max(row[:key] + row[key + 1 :]) for row in rounds)
+        means = [fmean(column) for column in zip(*rounds, strict=True)]
+        is_sure = means[key] >= (2 * count + 1) / (3 * count)  # Two thirds of the way from chance.
+        message = f"With no video, the key won in {wins} of {len(rounds)} option orders."
 
+        alone = await together(self._plausible(item.question, option) for option in item.options)
+        bar = alone[key] / PLAUSIBILITY_RATIO
+        if stands_out := median(alone[:key] + alone[key + 1 :]) < bar:
+            unlikely = (
+                f'"{o}"' for o, score in zip(item.options, alone, strict=True) if score < bar
+            )
+            message += f" Less plausible than the key: {', '.join(unlikely)}."
+        return Guess(stands_out or (is_sure and wins >= WINS * len(rounds)), message, means)
 
-async def blind_trial(item: Item, key: int, panel: Panel) -> BlindTrial:
-    orders = _orders(len(item.options))
-    shown = (reorder_options(item, order).options for order in orders)
-    guesses = await asyncio.gather(*(panel.guess(item.question, options) for options in shown))
-    rounds = [
-        [share for _, share in sorted(zip(order, guess, strict=True))]
-        for order, guess in zip(orders, guesses, strict=True)
-    ]
-    wins = sum(row[key] > max(row[:key] + row[key + 1 :]) for row in rounds)
-    shares = [fmean(column) for column in zip(*rounds, strict=True)]
-    alone = await asyncio.gather(*(panel.plausible(item.question, o) for o in item.options))
-    return BlindTrial(key, len(orders), wins, shares, alone)
+    async def _pick(self, item: Item, order: list[int]) -> list[float]:
+        """Each option's probability, when they are listed in this order."""
+        letters, options = LETTERS[: len(order)], reorder_options(item, order).options
+        listed = "\n".join(f"{a}. {text}" for a, text in zip(letters, options, strict=True))
+        prompt = (
+            f"Question: {item.question}\nOptions:\n{listed}\n"
+            "Answer with the letter of the likeliest option."
+        )
+        scores = await shares(self._model, prompt, letters)
+        return [scores[letters[order.index(option)]] for option in range(len(order))]
+
+    async def _plausible(self, stem: str, option: str) -> float:
+        return await yes(
+            self._model,
+            f"Question: {stem}\nAnswer: {option}\n"
+            "Is this a plausible answer to the question? Reply Yes or No.",
+        )
 
 
 def _orders(count: int) -> list[list[int]]:

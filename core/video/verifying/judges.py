@@ -1,174 +1,145 @@
-"""What the verifiers ask of a judge, and how any model is asked it."""
+"""What the verifiers ask of a judge, and a panel that joins several judges' views."""
 
-import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Protocol
+from typing import Literal, Protocol
 
-from core.models.base import Model, Request
-from core.records import LETTERS, Call, Kind, Media
-from core.scoring.answers import read_answer
-from core.video.claims import without_anchor
-from core.video.embedding import Embed
-from core.video.verifying.material import Passage
+from core.records import Item
+from core.video.asking import together
+from core.video.claims import asks_for_absence
+from core.video.verifying.material import Frame, Material, Passage
 
-_REPLY_TOKENS = 1024
-"""Room for a server's model to reason. A local model is scored, and writes nothing."""
-_ODDS_MARGIN = 3
+TRUE = 0.5
+"""The support from which an option counts as a right answer."""
 
-
-class JudgeError(Exception):
-    """One call failed, or its reply says nothing. Other calls may still succeed."""
-
-
-class Reader(Protocol):
-    """Judges an option against text."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def reach(self) -> int:
-        """How many passages it can be given for one option."""
-        ...
-
-    async def support(
-        self, passages: Sequence[Passage], stem: str, option: str
-    ) -> tuple[float, Sequence[Passage]]:
-        """The probability that the passages bear the option out, and those that it rests on."""
-        ...
-
-
-async def ask(model: Model, request: Request) -> Call:
-    call = await model.complete(request)
-    if call.error:
-        raise JudgeError(f"{model.spec}: {call.error}")
-    return call
-
-
-def _beside(score: float, best: float) -> float:
-    """Over a half if `score` has at least 1/`_ODDS_MARGIN` of the odds of `best`."""
-    ours, theirs = _ODDS_MARGIN * score * (1 - best), best * (1 - score)
-    return 1.0 if score == best else ours / (ours + theirs)
+Check = Literal["key_check", "multi_truth", "text_leak"]
 
 
 @dataclass(frozen=True)
-class ModelJudge:
-    """A chat model as a judge. A local one gives probabilities; a server's reply counts as sure."""
+class Support:
+    """How likely it is that one option answers the question. None if the judge cannot tell."""
 
-    model: Model
-    reach: int = 3
+    score: float | None = None
+    cited: Sequence[Frame | Passage] = ()
 
     @property
-    def name(self) -> str:
-        return self.model.spec
+    def is_true(self) -> bool:
+        return self.score is not None and self.score >= TRUE
 
-    async def support(
-        self, passages: Sequence[Passage], stem: str, option: str
-    ) -> tuple[float, Sequence[Passage]]:
-        notes = "\n".join(passage.text for passage in passages)
-        prompt = (
-            f"Notes on a video:\n{notes}\n\n"
-            "Answer Yes only if the notes say so, and No otherwise.\n"
-            f'Question: {without_anchor(stem)}\nIs the answer "{option}"?'
-        )
-        return await self._yes(prompt), passages
+    @property
+    def rank(self) -> float:
+        """Doubt outranks any no, and no yes."""
+        return TRUE - 1e-9 if self.score is None else self.score
 
-    async def look(self, picture: Media, question: str, answers: Sequence[str]) -> list[float]:
-        """For each answer, the probability that the picture bears it out.
+    @property
+    def quote(self) -> str:
+        return " and ".join(exhibit.quote for exhibit in self.cited)
 
-        A small model leans to yes for anything plausible, so an answer counts only if its odds
-        are near those of the best one.
-        """
-        prompts = (f'{question} Is the answer "{answer}"? Reply Yes or No.' for answer in answers)
-        scores = await asyncio.gather(*(self._yes(prompt, (picture,)) for prompt in prompts))
-        return [min(score, _beside(score, max(scores))) for score in scores]
 
-    async def sees(self, picture: Media, subject: str) -> float:
-        """The probability that the picture shows such a thing."""
-        return await self._yes(f"Is any {subject} visible? Reply Yes or No.", (picture,))
+@dataclass(frozen=True)
+class Weighing:
+    options: Sequence[Support]
+    reason: str = ""
+    fits_type: bool | None = None
 
-    async def count(self, picture: Media, question: str, counts: Sequence[str]) -> list[float]:
-        """How likely each count is."""
-        prompt = f"{question} Answer with a number."
-        return await self._shares(prompt, counts, "number", (picture,))
 
-    async def guess(self, stem: str, options: Sequence[str]) -> list[float]:
-        """How likely each option seems with no video at all."""
-        letters = LETTERS[: len(options)]
-        listed = "\n".join(
-            f"{letter}. {text}" for letter, text in zip(letters, options, strict=True)
-        )
-        prompt = (
-            f"Question: {without_anchor(stem)}\nOptions:\n{listed}\n"
-            "Answer with the letter of the likeliest option."
-        )
-        return await self._shares(prompt, letters, "choice", options=options)
+@dataclass(frozen=True)
+class Guess:
+    """What a question gives away to a judge who has no video."""
 
-    async def plausible(self, stem: str, option: str) -> float:
-        """The probability that the option could answer the stem, in some video or other."""
-        return await self._yes(
-            f"Question: {without_anchor(stem)}\nAnswer: {option}\n"
-            "Is this a plausible answer to the question? Reply Yes or No."
-        )
+    found_key: bool
+    message: str
+    shares: Sequence[float]
+    """How often, or how surely, each option was picked."""
 
-    async def _yes(self, prompt: str, images: tuple[Media, ...] = ()) -> float:
-        return (await self._shares(prompt, ("Yes", "No"), "yes_no", images))[0]
 
-    async def _shares(
-        self,
-        prompt: str,
-        choices: Sequence[str],
-        kind: Kind,
-        images: tuple[Media, ...] = (),
-        options: Sequence[str] = (),
-    ) -> list[float]:
-        request = Request(
-            prompt=prompt,
-            images=images,
-            purpose="judge",
-            choices=tuple(choices),
-            max_tokens=_REPLY_TOKENS,
-        )
-        call = await ask(self.model, request)
-        if call.scores:
-            return [call.scores.get(choice, 0.0) for choice in choices]
-        reading = read_answer(call.response, kind, tuple(options))
-        if reading.answer is not None:
-            return [float(choice.lower() == reading.answer.lower()) for choice in choices]
-        if reading.abstained and kind == "choice":
-            return [1 / len(choices)] * len(choices)
-        raise JudgeError(f"{self.name} gave no answer: {call.response[:80]!r}")
+class Judge(Protocol):
+    name: str
+    calls: tuple[int, int]
+    """About the fewest and the most for a question that passes."""
+
+
+class Weigher(Judge, Protocol):
+    async def weigh(self, check: Check, item: Item, material: Material) -> Weighing: ...
+
+
+class Guesser(Judge, Protocol):
+    async def guess(self, item: Item, key: int) -> Guess: ...
+
+
+def passages_for(check: Check, material: Material) -> Sequence[Passage]:
+    return {
+        "key_check": material.anchored,
+        "multi_truth": material.everything,
+        "text_leak": material.cards,
+    }[check]
+
+
+def answering(item: Item, shown: Sequence[Support]) -> Weighing:
+    """From how well each option is shown: "Which never appears?" is answered by what is not."""
+    if not asks_for_absence(item.question):
+        return Weighing(shown)
+    return Weighing([s if s.score is None else replace(s, score=1 - s.score) for s in shown])
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Who judges what. Where there are several, their probabilities are averaged."""
+    """Who judges what. A reader who is also the viewer weighs text and frames together."""
 
-    readers: Sequence[Reader]
-    guessers: Sequence[ModelJudge]
-    viewer: ModelJudge
-    embed: Embed | None = None
+    readers: Sequence[Weigher]
+    guessers: Sequence[Guesser]
+    viewer: Weigher
+
+    @property
+    def _judges(self) -> list[Judge]:
+        return list(dict.fromkeys([*self.readers, *self.guessers, self.viewer]))
 
     @property
     def name(self) -> str:
-        judges: list[Reader] = [*self.readers, *self.guessers, self.viewer]
-        return ", ".join(dict.fromkeys(judge.name for judge in judges))
+        return ", ".join(dict.fromkeys(judge.name for judge in self._judges))
 
     @property
-    def reach(self) -> int:
-        return min(reader.reach for reader in self.readers)
+    def calls(self) -> tuple[int, int]:
+        fewest, most = zip(*(judge.calls for judge in self._judges), strict=True)
+        return sum(fewest), sum(most)
 
-    async def support(
-        self, passages: Sequence[Passage], stem: str, option: str
-    ) -> tuple[float, Sequence[Passage]]:
-        verdicts = [await reader.support(passages, stem, option) for reader in self.readers]
-        return fmean(score for score, _ in verdicts), min((read for _, read in verdicts), key=len)
+    async def weigh(self, check: Check, item: Item, material: Material) -> Weighing:
+        """The readers' mean, unless the frames show more than the text does."""
+        text = replace(material, frames=(), frames_elsewhere=(), probes=())
+        sees = bool(material.frames) and check != "text_leak"
+        views = []
+        if sees:
+            frames = replace(material, cards=(), anchored=())
+            given = material if self.viewer in self.readers else frames
+            views.append(await self.viewer.weigh(check, item, given))
+        others = [reader for reader in self.readers if not (sees and reader is self.viewer)]
+        # Probes settle a question from its frames, whatever a card believes it saw.
+        if others and (not sees or (passages_for(check, text) and not material.probes)):
+            views.append(_mean(await together(r.weigh(check, item, text) for r in others)))
+        most_shown = min if asks_for_absence(item.question) else max
+        columns = zip(*(view.options for view in views), strict=True)
+        return _joined(views, [most_shown(column, key=lambda s: s.rank) for column in columns])
 
-    async def guess(self, stem: str, options: Sequence[str]) -> list[float]:
-        guesses = [await guesser.guess(stem, options) for guesser in self.guessers]
-        return [fmean(shares) for shares in zip(*guesses, strict=True)]
+    async def guess(self, item: Item, key: int) -> Guess:
+        guesses = await together(guesser.guess(item, key) for guesser in self.guessers)
+        return Guess(
+            fmean(guess.found_key for guess in guesses) >= TRUE,
+            " ".join(guess.message for guess in guesses),
+            [fmean(column) for column in zip(*(guess.shares for guess in guesses), strict=True)],
+        )
 
-    async def plausible(self, stem: str, option: str) -> float:
-        return fmean([await guesser.plausible(stem, option) for guesser in self.guessers])
+
+def _mean(views: Sequence[Weighing]) -> Weighing:
+    options = []
+    for column in zip(*(view.options for view in views), strict=True):
+        scores = [support.score for support in column if support.score is not None]
+        strongest = max(column, key=lambda support: support.rank)
+        options.append(replace(strongest, score=fmean(scores) if scores else None))
+    return _joined(views, options)
+
+
+def _joined(views: Sequence[Weighing], options: Sequence[Support]) -> Weighing:
+    fits = [view.fits_type for view in views if view.fits_type is not None]
+    reason = " ".join(view.reason for view in views if view.reason)
+    return Weighing(options, reason, fmean(fits) >= TRUE if fits else None)

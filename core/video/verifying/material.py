@@ -4,63 +4,111 @@ import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, ValidationError
 
-from core.records import LETTERS, Item, Media
+from core.boxes import Corners
+from core.records import LETTERS, Item, Media, fingerprint
+from core.video.claims import asks_for_absence
 from core.video.embedding import Embed
+from core.video.tasks import task_of
 from core.video.trees.moments import stated_spans
-from core.video.trees.tree import Node, Span, Tree, clock_span, in_time, strings_in
+from core.video.trees.tree import (
+    LEVEL_NAMES,
+    Node,
+    Span,
+    Tree,
+    clock,
+    clock_span,
+    in_time,
+    spread,
+    strings_in,
+)
 from core.video.video_item import anchor_of, source_nodes
 from core.video.words import sentences, terms
 
 PASSAGE_CHARACTERS = 600
-MOST_FRAMES = 4
-THEN = ", then "
-"""Joins the parts of an option that has one part for each probe."""
+MOST_FRAMES = 16
+FRAMES_ELSEWHERE = 4
+MOST_PASSAGES = 60
+_QUOTED_CHARACTERS = 240
 
 
 @dataclass(frozen=True)
 class Passage:
     name: str
-    """For people: "the event at 01:05–01:20"."""
+    """For people and judges: "the event card at 01:05–01:20"."""
     text: str
+
+    @property
+    def quote(self) -> str:
+        text = self.text[:_QUOTED_CHARACTERS] + "…" * (len(self.text) > _QUOTED_CHARACTERS)
+        return f'{self.name} ("{text}")'
 
 
 @dataclass(frozen=True)
 class Frame:
     name: str
     picture: Media
+    time: float = 0.0
+    remark: str = ""
+    """Tells a judge what time the picture stands for."""
+
+    @property
+    def quote(self) -> str:
+        return self.name
+
+    @classmethod
+    def of(cls, node: Node) -> "Frame":
+        assert node.frame
+        remark = f", which stands for {clock_span(node.span)}"
+        return cls(f"the frame at {clock(node.moment)}", node.frame, node.moment, remark)
 
 
 class Probe(BaseModel, frozen=True, extra="forbid"):
-    """A question about one frame. A key that spans frames is the sum or the list of the answers."""
+    """A question on one frame that is simple enough for a small model."""
 
     node: str
     ask: str
-    subject: str = ""
-    """What the question takes to be in the frame."""
+    replies: dict[str, str]
+    """The reply that each option implies: Yes, No or a digit. It may imply none."""
+    crop: Corners | None = None
+    """The part of the frame to show, in shares of its width and height."""
 
 
 @dataclass(frozen=True)
 class Material:
     cards: tuple[Passage, ...] = ()
-    """All the text that an agent can read."""
+    """All the text that an agent can read, in order of time."""
     anchored: tuple[Passage, ...] = ()
-    """The text that should show the key."""
+    """The text that should show the key. For a synopsis, the scenes' cards."""
     frames: tuple[Frame, ...] = ()
-    probes: tuple[Probe, ...] = ()
-    """If not empty, what to ask of each frame in turn."""
+    """Those at the anchor, in order."""
+    frames_left_out: int = 0
+    frames_elsewhere: tuple[Frame, ...] = ()
+    probes: Sequence[tuple[Frame, Probe]] = ()
+    is_timed: bool = False
+    """Whether the stem names its time, so that other times cannot answer it."""
+    is_synopsis: bool = False
 
     @property
     def everything(self) -> tuple[Passage, ...]:
-        return tuple(dict.fromkeys(self.anchored + self.cards))
+        return tuple(dict.fromkeys(self.cards + self.anchored))
+
+    @property
+    def all_frames(self) -> list[Frame]:
+        return sorted(self.frames + self.frames_elsewhere, key=lambda frame: frame.time)
 
     @property
     def exceeds_cards(self) -> bool:
         """Whether there is evidence that the cards leave out, and so a reason to look."""
         return bool(self.frames) or not set(self.anchored) <= set(self.cards)
+
+    def in_time(self, found: Sequence[Passage]) -> Sequence[Passage]:
+        """Those passages that can bear on the stem, for a reader who does not heed times."""
+        anchored = set(self.anchored)
+        return [passage for passage in found if passage in anchored] if self.is_timed else found
 
 
 def key_index(item: Item) -> int | None:
@@ -82,11 +130,8 @@ def passages(name: str, text: str) -> list[Passage]:
 
 
 def node_passages(nodes: Iterable[Node]) -> tuple[Passage, ...]:
-    return tuple(
-        passage
-        for node in nodes
-        for passage in passages(f"the L{node.level} card at {clock_span(node.span)}", node.text)
-    )
+    names = ((f"the {LEVEL_NAMES[n.level]} card at {clock_span(n.span)}", n.text) for n in nodes)
+    return tuple(passage for name, text in names for passage in passages(name, text))
 
 
 def text_material(item: Item) -> Material:
@@ -97,53 +142,77 @@ def text_material(item: Item) -> Material:
 
 
 def tree_material(item: Item, tree: Tree) -> Material:
-    """With no anchor, source nodes or time in its stem, a question's scope is the whole video."""
-    nodes = in_time(tree.nodes.values())
-    stated = stated_spans(item.question, tree.duration) or [(0, tree.duration)]
-    span: Span = anchor_of(item, tree) or (min(stated)[0], max(end for _, end in stated))
-    sources = source_nodes(item, tree)
-    inside = [node for node in nodes if node.overlaps(span) and _is_in_scope(node, span)]
-    probes = [(tree.find(probe.node), probe) for probe in probes_of(item)]
-    if probes and all(node and node.frame for node, _ in probes):
-        pictured = [node for node, _ in probes if node]
+    """A question's scope is its anchor and the times in its stem; with neither, the whole video."""
+    stated, anchor = stated_spans(item.question, tree.duration), anchor_of(item, tree)
+    task = task_of(item)
+    is_synopsis = bool(task and task.is_synopsis)
+    if not stated and (not anchor or is_synopsis or asks_for_absence(item.question)):
+        spans = [(0.0, tree.duration)]
+    elif anchor:
+        # A stem's times are cut to whole seconds.
+        spans = [anchor, *(s for s in stated if s[0] <= anchor[0] - 1 or s[1] > anchor[1] + 1)]
     else:
-        probes = []
-        leaves = [leaf for node in sources for leaf in tree.leaves(node)] or inside
-        pictured = evenly([leaf for leaf in leaves if leaf.frame], MOST_FRAMES)
+        spans = [(min(stated)[0], max(end for _, end in stated))]
+    found = span_material(tree, spans, source_nodes(item, tree), is_synopsis=is_synopsis)
+    return replace(found, is_timed=bool(stated), probes=_probes(item, tree))
+
+
+def span_material(
+    tree: Tree, spans: Sequence[Span], sources: Sequence[Node], *, is_synopsis: bool
+) -> Material:
+    nodes = in_time(tree.nodes.values())
+    named = {node.id for source in sources for node in (source, *tree.leaves(source))}
+    inside = [n for n in nodes if n.id in named or any(_is_in_scope(n, span) for span in spans)]
+    pictured = [node for node in inside if node.frame]
+    within = {node.id for node in inside}
+    others = [node for node in nodes if node.frame and node.id not in within]
+    scenes = [scene for scene in tree.roots if scene.id in within and scene.text]
     return Material(
         cards=node_passages(nodes),
-        anchored=node_passages({node.id: node for node in (*sources, *inside)}.values()),
-        frames=tuple(
-            Frame(f"the frame at {clock_span((moment(node),) * 2)}", node.frame)
-            for node in pictured
-            if node.frame
-        ),
-        probes=tuple(probe for _, probe in probes),
+        anchored=node_passages(scenes if is_synopsis and scenes else inside),
+        frames=tuple(map(Frame.of, spread(pictured, MOST_FRAMES))),
+        frames_left_out=max(0, len(pictured) - MOST_FRAMES),
+        frames_elsewhere=tuple(map(Frame.of, spread(others, FRAMES_ELSEWHERE))),
+        is_synopsis=is_synopsis,
     )
 
 
 def _is_in_scope(node: Node, span: Span) -> bool:
-    """A scene's card speaks for a part of the scene only if that is most of it."""
+    """A scene's card speaks for a part of it only if that is most of it. A sliver is not enough."""
     shared = min(node.end, span[1]) - max(node.start, span[0])
-    return not node.children or shared >= (node.end - node.start) / 2
+    half = (node.end - node.start) / 2
+    least = half if node.children else min(half, (span[1] - span[0]) / 2, 1)
+    return node.overlaps(span) and shared >= least
 
 
-def moment(node: Node) -> float:
-    """When a frame is on screen."""
-    return node.start if node.frame_time is None else node.frame_time
-
-
-def probes_of(item: Item) -> list[Probe]:
+def _probes(item: Item, tree: Tree) -> list[tuple[Frame, Probe]]:
+    """A template's probes, for as long as the question is worded as they assume."""
+    if item.provenance.get("probed") != wording_mark(item):
+        return []
     try:
-        return [Probe.model_validate(probe) for probe in item.provenance.get("probes", ())]
+        probes = [Probe.model_validate(probe) for probe in item.provenance.get("probes", ())]
     except (ValidationError, TypeError):
-        return []  # Another tool's field of the same name.
+        return []
+    nodes = [node for probe in probes if (node := tree.find(probe.node)) and node.frame]
+    return list(zip(map(Frame.of, nodes), probes, strict=True)) if len(nodes) == len(probes) else []
 
 
-def evenly(nodes: Sequence[Node], most: int) -> list[Node]:
-    if len(nodes) <= most:
-        return list(nodes)
-    return [nodes[(2 * place + 1) * len(nodes) // (2 * most)] for place in range(most)]
+def wording_mark(item: Item) -> str:
+    return "w" + fingerprint(item.question, sorted(item.options))[:8]
+
+
+def within_reach(
+    found: Sequence[Passage], material: Material, about: str, embed: Embed | None
+) -> list[Passage]:
+    """What fits in one prompt, in order: the anchored passages, and the nearest of the others."""
+    anchored = set(material.anchored)
+    near, far = [p for p in found if p in anchored], [p for p in found if p not in anchored]
+    if not material.is_synopsis and len(near) > MOST_PASSAGES:
+        near = shortlist(near, about, about, MOST_PASSAGES, embed)
+    if len(far) > MOST_PASSAGES:
+        far = shortlist(far, about, about, MOST_PASSAGES, embed)
+    kept = {*near, *far}
+    return [passage for passage in found if passage in kept]
 
 
 def shortlist(

@@ -1,22 +1,18 @@
 """What drafts a question, and the writer that has a model write it whole."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import jinja2
-from pydantic import BaseModel, Field, ValidationError
-
 from core.checks.wording import time_anchor
 from core.models.base import Model, Request
-from core.records import LETTERS, Item
-from core.video.trees.tree import clock, clock_span
-from core.video.verifying.judges import ask
-from core.video.verifying.material import Probe, moment, node_passages
-from core.video.writing.tasks import FOLDER, Slot
-
-DISTRACTORS = 3
-_MOST_CARDS = 40
+from core.records import Call, Item
+from core.video.asking import REPLY_TOKENS, Reply, ask, prompt, shaped, unusable
+from core.video.embedding import Embed
+from core.video.tasks import Task
+from core.video.trees.tree import Node, Tree, clock_span
+from core.video.verifying.material import Probe, span_material, within_reach
+from core.video.writing.slots import Slot, slots
 
 
 @dataclass(frozen=True)
@@ -25,58 +21,79 @@ class Draft:
     key: str
     distractors: tuple[str, ...]
     probes: tuple[Probe, ...] = ()
+    nodes: tuple[Node, ...] = ()
+    """What it rests on, if that is more than its sample."""
+
+
+class DeclinedError(Exception):
+    """The writer finds no sound question in a sample, and says why."""
 
 
 class Writer(Protocol):
     name: str
+    calls: int
+    """For one draft."""
 
-    async def draft(self, slot: Slot, history: Sequence[Item]) -> Draft | None:
-        """A question that mends the findings on `history`, or None if there is none to write."""
+    async def sample(self, tree: Tree, task: Task, count: int, seed: int) -> list[Slot]: ...
+
+    def drafts(self, slot: Slot, history: Sequence[Item]) -> AsyncIterator[Draft]:
+        """Questions that mend the findings on `history`, the best first."""
         ...
 
 
-class _Written(BaseModel):
-    question: str = Field(min_length=8, max_length=400)
-    key: str = Field(min_length=1, max_length=200)
-    distractors: list[str] = Field(min_length=DISTRACTORS, max_length=DISTRACTORS)
+class _Written(Reply):
+    question: str = ""
+    key: str = ""
+    distractors: tuple[str, ...] = ()
+    decline: str | None = ""
 
 
 class ModelWriter:
-    """Gives a model the type's definition, the source cards and frames, and earlier findings."""
+    """Shows a model what the judge will see, the rest of the video, and earlier findings."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self.name = model, model.spec
-        self._prompt = jinja2.Template(
-            (FOLDER / "write.j2").read_text(encoding="utf-8"),
-            trim_blocks=True,
-            undefined=jinja2.StrictUndefined,
-        )
+    calls = 1
 
-    async def draft(self, slot: Slot, history: Sequence[Item]) -> Draft | None:
-        leaves = (leaf for node in slot.nodes for leaf in slot.tree.leaves(node))
-        nodes = {node.id: node for node in (*slot.nodes, *leaves)}
-        span = clock_span(slot.span)
-        prompt = self._prompt.render(
-            task=slot.task,
-            span=span,
-            frames=[clock(moment(node)) for node in slot.frames],
-            cards=node_passages(list(nodes.values())[: max(_MOST_CARDS, len(slot.nodes))]),
-            history=history,
-            letters=LETTERS,
-        )
+    def __init__(self, model: Model, embed: Embed | None, max_tokens: int = REPLY_TOKENS) -> None:
+        self.name, self._model = model.spec, model
+        self._embed, self._max_tokens = embed, max_tokens
+
+    async def sample(self, tree: Tree, task: Task, count: int, seed: int) -> list[Slot]:
+        return slots(tree, task, count, seed)
+
+    async def drafts(self, slot: Slot, history: Sequence[Item]) -> AsyncIterator[Draft]:
+        task, span = slot.task, clock_span(slot.span)
+        material = span_material(slot.tree, [slot.span], slot.nodes, is_synopsis=task.is_synopsis)
+        about = " ".join(node.card.summary for node in slot.nodes)
         request = Request(
-            prompt=prompt,
-            images=tuple(node.frame for node in slot.frames if node.frame),
+            prompt=prompt(
+                "write",
+                task=task,
+                angle=task.angles[slot.turn % len(task.angles)] if task.angles else "",
+                span=span,
+                material=material,
+                frames=material.all_frames,
+                passages=within_reach(material.cards, material, about, self._embed),
+                history=history,
+            ),
+            images=tuple(frame.picture for frame in material.all_frames),
             purpose="write question",
-            json_schema=_Written.model_json_schema(),
-            seed=slot.seed,
+            json_schema=_Written.asked(),
+            max_tokens=self._max_tokens,
+            seed=slot.seed + slot.turn,
         )
-        reply = (await ask(self._model, request)).response
-        try:
-            written = _Written.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
-        except ValidationError:
-            return None
-        question = written.question.strip()
+        written = await ask(self._model, request, _read)
+        if not (question := written.question.strip()):
+            raise DeclinedError(f"The writer declined: {written.decline}")
         if not time_anchor(question):
-            question = f"At {span}, {question[:1].lower()}{question[1:]}"
-        return Draft(question, written.key.strip(), tuple(map(str.strip, written.distractors)))
+            question = f"During {span}, {question[:1].lower()}{question[1:]}"
+        yield Draft(question, written.key.strip(), tuple(map(str.strip, written.distractors)))
+
+
+def _read(call: Call) -> _Written:
+    written = shaped(call, _Written, "a question")
+    is_whole = written.question.strip() and written.key.strip() and 0 < len(written.distractors) < 8
+    if is_whole:
+        return written
+    if written.decline:
+        return _Written(decline=written.decline)
+    raise unusable(call, "a question with its key and distractors")

@@ -1,4 +1,4 @@
-"""A small video, and scripted models that know what its frames show."""
+"""A small video, and scripted small models that know what its frames show."""
 
 import re
 
@@ -6,7 +6,10 @@ from PIL import Image
 
 from core.records import Item
 from core.video.trees.tree import Card, Node, Tree
-from core.video.verifying.judges import ModelJudge, Panel
+from core.video.verifying.blind import BlindGuesser
+from core.video.verifying.judges import Panel
+from core.video.verifying.reading import Reader
+from core.video.verifying.viewing import Viewer
 from core.video.words import terms
 from tests.scripted import ScriptedModel
 
@@ -16,17 +19,7 @@ CARDS = (
     "The man waits by a gate.",
     "The man picks up a saw.",
 )
-SEEN = {
-    "subject": ("man",) * 4,
-    "doing": ("stretching", "waving", "kneeling", "sweeping"),
-    "feel": ("calm", "happy", "tired", "proud"),
-    "holding": ("rope", "bucket", "key", "hammer"),
-    "looking": ("clock", "map", "bird", "kite"),
-    "How many": ("2", "1", "3", "2"),
-    "Where": ("garden", "garden", "street", "street"),
-    "color": ("green", "green", "blue", "blue"),
-    "": ("fence", "wall", "hedge", "tent"),
-}
+HELD = ("rope", "bucket", "key", "hammer")
 
 
 def yard(media=None):
@@ -54,14 +47,13 @@ def reply(prompt, frame=None):
         return "A"
     if "plausible" in prompt:
         return "Yes"
-    if prompt.startswith("Is any"):
-        return "Yes" if "any man " in prompt else "No"
+    if thing := re.match(r"Is there an? (.*) in this image", prompt):
+        return "Yes" if thing[1] in (HELD[frame], "ladder") else "No"
     asked = re.search(r'"(.*)"', prompt.splitlines()[-1])
     if frame is None:
         notes = prompt.partition("Question:")[0]
         return "Yes" if set(terms(asked[1])) <= set(terms(notes)) else "No"
-    truth = next(answers[frame] for cue, answers in SEEN.items() if cue in prompt)
-    return truth if not asked else "Yes" if asked[1].lower() == truth else "No"
+    return "Yes" if asked[1].lower() == HELD[frame] else "No"
 
 
 def model(tree=None):
@@ -69,6 +61,5 @@ def model(tree=None):
     return ScriptedModel(lambda r: reply(r.prompt, frames.index(r.images[0]) if r.images else None))
 
 
-def panel(judge):
-    judge = ModelJudge(judge)
-    return Panel([judge], [judge], judge)
+def panel(judge, media=None):
+    return Panel([Reader(judge, None, chats=True)], [BlindGuesser(judge)], Viewer(judge, media))

@@ -149,3 +149,13 @@ def test_a_budget_of_no_steps_is_refused(run):
 )
 def test_a_call_is_found_in_the_forms_that_models_write(reply):
     assert parse_call(reply) == ("Look.", "view_node", {"node_id": "a"})
+
+
+def test_a_look_at_part_of_a_node_says_which_frames_it_shows(run):
+    look = tool("observe_frame", node_id="L1_000", question="How many plates?")
+    model = in_turn(look, "Two.", tool("submit_answer", answer="B"))
+
+    run("video-agent", model)
+
+    told = "Only 3 of the 6 frames of 00:00–01:00, at 00:10, 00:30, 00:50."
+    assert [told in request.prompt for request in model.requests] == [False, True, True]

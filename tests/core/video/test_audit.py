@@ -14,16 +14,24 @@ def measures(items, trees, embedder=None):
     return {measure.name: measure for measure in audit(items, trees, embedder)}
 
 
-def test_a_set_with_every_flaw_is_flagged_by_every_measure():
+def test_a_set_with_every_flaw_is_flagged():
     item = question(
         "What does he pick up?", "picks a saw", "cup", "hat", "bag", source_nodes=["f3"]
     )
     found = measures([item] * 12, {"yard": yard()}, embed)
-    assert all(measure.flagged for measure in found.values())
+    assert [name for name, measure in found.items() if not measure.flagged] == ["central_option"]
     assert found["key_position"].details["counts"] == {"A": 12, "B": 0, "C": 0, "D": 0}
     assert found["source_spread"].value == 0
     for name in ("longest_option", "containment", "embedding_gap", "locatability", "text_shortcut"):
         assert found[name].value == pytest.approx(1)
+
+
+def test_keys_that_the_distractors_surround_are_flagged():
+    item = question(
+        "What?", "red ball rolls", "blue ball rolls", "red cube rolls", "red ball falls"
+    )
+    found = measures([item] * 12, {})["central_option"]
+    assert (found.value, found.flagged) == (1, True)
 
 
 def test_a_fair_set_is_flagged_by_none():

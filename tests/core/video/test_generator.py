@@ -1,150 +1,185 @@
 import asyncio
+import json
 
 import pytest
 
-from core.checks.wording import time_anchor
-from core.media import MediaStore
+from core.boxes import Box
+from core.video.tasks import all_tasks
 from core.video.trees.tree import Card
+from core.video.verifying.examiner import Examiner
+from core.video.verifying.judges import Panel
 from core.video.verifying.material import key_index
-from core.video.writing.generator import Examiner, Generator
-from core.video.writing.tasks import all_tasks, slots
+from core.video.verifying.structured import StructuredJudge
+from core.video.verifying.verifiers import is_sound
+from core.video.writing.generator import Generator
+from core.video.writing.sightings import Sightings, take_census
+from core.video.writing.slots import slots
 from core.video.writing.templates import TemplateWriter
 from core.video.writing.writers import ModelWriter
-from tests.core.video.judging import model, panel, yard
+from tests.core.video.judging import panel
+from tests.core.video.world import Detector, boxes, capable_model, small_model
 from tests.scripted import ScriptedModel
 
 
-@pytest.fixture
-def tree(tmp_path):
-    return yard(MediaStore(tmp_path))
+def admitted(written):
+    return [w.drafts[-1] for w in written if w.drafts and is_sound(w.drafts[-1].findings)]
 
 
-def write(tree, task, writer=None, judge=None, times=1, **options):
-    writer = writer or TemplateWriter(model(tree), None)
-    generator = Generator(writer, Examiner(panel(judge or model(tree))), None, **options)
-    [slot] = slots(tree, all_tasks()[task], 1, seed=0)
-    return [asyncio.run(generator.write(slot)) for _ in range(times)][-1]
+def write_all(tree, task, writer, judges, count=9, **options):
+    async def steps():
+        generator = Generator(writer, Examiner(judges), None, **options)
+        return [
+            await generator.write(s) for s in await writer.sample(tree, all_tasks()[task], count, 0)
+        ]
+
+    return asyncio.run(steps())
+
+
+def write(tree, media, task, writer=None, judge=None, count=1, **options):
+    judge = StructuredJudge(judge or capable_model(media), None)
+    writer = ModelWriter(writer or capable_model(media), None)
+    return write_all(tree, task, writer, Panel([judge], [judge], judge), count, **options)
+
+
+def says(**fields):
+    return json.dumps({"question": "At 00:02, what moves along?", "key": "Truck"} | fields)
 
 
 @pytest.mark.parametrize("task", all_tasks())
-def test_each_type_gives_an_anchored_question_from_the_frames(tree, task):
-    written = write(tree, task)
-    item = written.drafts[-1]
-    assert written.outcome == "admitted"
-    assert time_anchor(item.question)
-    assert len(set(item.options)) == 4
+def test_a_capable_model_writes_each_type_and_sees_what_its_judge_does(world, media, task):
+    writer, judge = capable_model(media), capable_model(media)
+    [item] = admitted(write(world, media, task, writer, judge))
     assert item.tags["group"] == all_tasks()[task].group
-    assert item.context == {"video_id": "yard"}
+    assert item.context == {"video_id": "world"}
+    assert {i for r in judge.requests for i in r.images} == set(writer.requests[0].images)
+    assert all(light in writer.requests[0].prompt for light in ("is day", "is night", "is dusk"))
 
 
-def test_counting_spans_two_events_and_a_synopsis_all_scenes(tree):
-    count = write(tree, "counting").drafts[-1]
-    assert count.provenance["source_nodes"] == ["e0", "e1"]
-    assert count.options[key_index(count)] == "4"  # One at 00:15 and three at 00:25.
-    assert write(tree, "information_synopsis").drafts[-1].provenance["source_nodes"] == ["s0", "s1"]
+def test_a_synopsis_is_sampled_as_often_as_asked_and_more_samples_keep_the_first(world):
+    for task in (all_tasks()["information_synopsis"], all_tasks()["spatial_reasoning"]):
+        assert len({slot.id for slot in slots(world, task, 5, seed=1)}) == 5
+        assert slots(world, task, 5, seed=1)[:2] == slots(world, task, 2, seed=1)
 
 
-def test_asking_for_more_samples_keeps_the_first(tree):
-    task = all_tasks()["spatial_reasoning"]
-    assert slots(tree, task, 9, seed=1)[:2] == slots(tree, task, 2, seed=1)
-
-
-def test_a_rejected_draft_is_rewritten_from_its_findings(tree):
+def test_a_rejected_draft_is_rewritten_from_its_findings(world, media):
     def author(request):
-        stem = "At 00:05, what is he holding?"
-        others = '"cup", "hat"' if "are the same" in request.prompt else '"cup", "cup"'
-        return f'Here: {{"question": "{stem}", "key": "rope", "distractors": ["bag", {others}]}}'
-
-    judge = ScriptedModel(
-        lambda r: (
-            "Yes" if r.images and '"rope"' in r.prompt else "A" if "Options:" in r.prompt else "No"
+        return says(
+            distractors=["Dog", "Cat", "Boat" if "are the same" in request.prompt else "Cat"]
         )
-    )
-    written = write(tree, "action_recognition", ModelWriter(ScriptedModel(author)), judge)
+
+    [written] = write(world, media, "action_recognition", ScriptedModel(author))
     first, second = written.drafts
-    assert written.outcome == "admitted"
     assert [f.check for f in first.findings if f.status == "failed"] == ["duplicate_options"]
+    assert admitted([written]) == [second]
     assert second.parent == first.uid
 
 
-def test_rewrites_are_bounded_and_the_last_draft_keeps_its_findings(tree):
-    doubter = ScriptedModel(lambda request: "A" if "Options:" in request.prompt else "No")
-    written = write(tree, "spatial_reasoning", judge=doubter, rewrites=1)
-    assert (written.outcome, len(written.drafts)) == ("rejected", 2)
-    assert len({draft.question for draft in written.drafts}) == 2
-    assert "key_check" in [f.check for f in written.drafts[-1].findings if f.status == "failed"]
+def test_rewrites_are_bounded_and_the_last_draft_keeps_its_findings(world, media):
+    author = ScriptedModel(says(key="Dog", distractors=["Truck"]))
+    [written] = write(world, media, "action_recognition", author, rewrites=1)
+    assert len(written.drafts) == 2
+    assert [f.check for f in written.drafts[-1].findings if f.status == "failed"] == ["key_check"]
 
 
-def test_a_crashed_verifier_admits_nothing(tree):
+def test_a_crashed_verifier_admits_nothing_and_causes_no_rewrite(world, media):
     broken = ScriptedModel(lambda request: request.call(error="timeout"))
-    assert write(tree, "counting", judge=broken).outcome == "rejected"
+    [written] = write(world, media, "counting", judge=broken)
+    assert (admitted([written]), len(written.drafts), len(broken.requests)) == ([], 1, 1)
 
 
-def test_a_near_duplicate_is_dropped(tree):
-    again = write(tree, "counting", times=2)
-    assert (again.outcome, again.drafts) == ("duplicate", ())
+def test_a_near_duplicate_is_dropped(world, media):
+    _, again = write(world, media, "information_synopsis", count=2)
+    assert (again.duplicate, again.drafts) == (True, ())
 
 
-def test_a_reply_that_is_no_question_writes_nothing(tree):
-    assert write(tree, "counting", ModelWriter(ScriptedModel("I cannot."))).outcome == "unwritten"
+def test_a_writer_may_decline_but_a_reply_that_is_no_question_is_a_breakdown(world, media):
+    [declined] = write(world, media, "counting", ScriptedModel('{"decline": "Too dark."}'))
+    assert (declined.reason, declined.broke_down) == ("The writer declined: Too dark.", False)
+    assert write(world, media, "counting", ScriptedModel("I cannot."))[0].broke_down
 
 
-def test_a_key_that_its_card_names_is_not_the_only_such_option(tree):
-    nodes = {
-        name: node.model_copy(update={"card": Card(summary="A rope lies by a cup.")})
-        for name, node in tree.nodes.items()
+def fill(tree, media, task, detector=None, cache=None):
+    writer = TemplateWriter(Sightings(detector or Detector(), media, cache or media.folder))
+    return write_all(tree, task, writer, panel(small_model(media), media))
+
+
+def claims(written):
+    return {(item.question, item.options[key_index(item)]) for item in admitted(written)}
+
+
+def test_templates_ask_what_the_boxes_show(world, media):
+    assert claims(fill(world, media, "action_recognition")) == {
+        ("From 00:06 to 00:10, which way does the truck move on screen?", "To the right"),
     }
-    carded = tree.model_copy(update={"nodes": nodes})
-    seer = ScriptedModel({"subject": "man", "holding": "rope", "": "nothing"})
-    [slot] = slots(carded, all_tasks()["action_recognition"], 1, seed=0)
-    draft = asyncio.run(TemplateWriter(seer, None).draft(slot, []))
-    assert draft.key == "Rope"
-    assert "Cup" in draft.distractors
+    assert {key for _, key in claims(fill(world, media, "counting"))} == {"4", "5"}
+    assert claims(fill(world, media, "spatial_reasoning")) >= {
+        ("At 00:02, where on screen is the truck?", "In the left third"),
+        ("At 00:06, where on screen is the truck?", "In the middle third"),
+    }
+    assert {key for _, key in claims(fill(world, media, "information_synopsis"))} <= {
+        "Truck, then dog, then boat",
+        "Truck, then tree, then boat",
+    }
+    [unwritten, _] = fill(world, media, "action_reasoning")
+    assert "larger model" in unwritten.reason
 
 
-@pytest.mark.parametrize(
-    ("seen", "subject"), [("Scene.", "man"), ("People.", "man"), ("Birds.", "bird")]
-)
-def test_the_subject_is_one_thing_from_the_frame_or_else_its_card(tree, seen, subject):
-    card = Card(summary="People in an animated film.", spatial_layout="A man is on the left.")
-    nodes = {name: node.model_copy(update={"card": card}) for name, node in tree.nodes.items()}
-    seer = ScriptedModel({"subject": seen, "doing": "waving", "": "nothing"})
-    carded = tree.model_copy(update={"nodes": nodes})
-    [slot] = slots(carded, all_tasks()["action_recognition"], 1, seed=0)
-    draft = asyncio.run(TemplateWriter(seer, None).draft(slot, []))
-    assert draft.question.endswith(f"what is the {subject} doing?")
+def test_counts_that_both_cards_print_are_not_asked_for(world, media):
+    def going(text):
+        nodes = {
+            n: node.model_copy(update={"card": Card(summary=text)})
+            for n, node in world.nodes.items()
+        }
+        tree = world.model_copy(update={"nodes": nodes})
+        return [s for s, _ in claims(fill(tree, media, "counting")) if "apples" in s]
+
+    assert going("Apples.")
+    assert not going("One apple, two apples, three apples.")
 
 
-def drafted(tree, task, replies):
-    [slot] = slots(tree, all_tasks()[task], 1, seed=0)
-    seer = ScriptedModel({"subject": "man", **replies, "": "nothing"})
-    return asyncio.run(TemplateWriter(seer, None).draft(slot, []))
+@pytest.mark.parametrize("task", ["spatial_reasoning", "counting", "information_synopsis"])
+def test_the_vision_model_stops_what_the_detector_misnames(world, media, task, tmp_path):
+    class Muddled:
+        name = "muddled"
+
+        def __call__(self, image, nouns):
+            taken_for = {"bus": "truck", "cat": "dog", "car": "boat", "ball": "apple"}
+            return {noun: boxes(image, taken_for.get(noun)) for noun in nouns}
+
+    written = fill(world, media, task, Muddled(), tmp_path)
+    assert any(w.drafts for w in written)
+    assert not admitted(written)
 
 
-@pytest.mark.parametrize("cue", ["holding", "looking"])
-def test_a_key_that_no_card_names_is_preferred(tree, cue):
-    replies = {"holding": "ladder", "looking": "ladder", cue: "kite"}
-    assert drafted(tree, "action_recognition", replies).key == "Kite"
+def test_every_wrong_key_on_a_template_fails_its_key_check(world, media):
+    examiner = Examiner(panel(small_model(media), media))
+    for item in (i for task in all_tasks() for i in admitted(fill(world, media, task))):
+        for key in set("ABCD"[: len(item.options)]) - set(item.accepted):
+            wrong = item.model_copy(update={"keys": {"dataset": (key,)}})
+            found = asyncio.run(examiner.examine(wrong, world, thorough=False)).findings
+            assert [(f.check, f.keys) for f in found if f.status == "failed"] == [
+                ("key_check", item.accepted)
+            ]
 
 
-def test_what_stays_the_same_is_not_asked_about_as_a_change(tree):
-    assert drafted(tree, "action_reasoning", {"feel": "sad", "doing": "waving"}) is None
+def test_what_does_not_last_its_whole_second_is_not_asked(world, media):
+    """The truck moves on at the end of this frame's second. The apples stay."""
+    node = world.level(3)[0].model_copy(update={"frame_time": 3.5, "children": ()})
+    tree = world.model_copy(update={"nodes": {node.id: node}})
+    assert claims(fill(tree, media, "spatial_reasoning")) == {
+        ("At 00:03, where on screen is there no apple?", "In the right third")
+    }
 
 
-@pytest.mark.parametrize(("title", "written"), [("MAN", False), ("Kite Day", False), ("Day", True)])
-def test_a_word_in_a_title_is_neither_subject_nor_key(tree, title, written):
-    card = Card(summary=f'The words "{title}" over a yard.', visible_text=title)
-    nodes = {name: node.model_copy(update={"card": card}) for name, node in tree.nodes.items()}
-    titled = tree.model_copy(update={"nodes": nodes})
-    assert bool(drafted(titled, "action_recognition", {"holding": "kite"})) is written
+def test_a_census_counts_only_what_is_sure_and_unrivalled():
+    def at(left, score):
+        return Box(xyxy=(left, 0, left + 20, 20), score=score)
 
-
-def test_a_single_scene_is_asked_for_no_order_and_an_object_is_no_place(tree):
-    first = {name: node for name, node in tree.nodes.items() if node.end <= 20}
-    short = tree.model_copy(update={"nodes": first, "duration": 20})
-
-    def synopsis(place):
-        return drafted(short, "information_synopsis", {"subject": "scene", "Where": place})
-
-    assert synopsis("beach").question.endswith("where does the action take place?")
-    assert synopsis("bottle") is None
+    candidates = {
+        "cup": [at(0, 0.8), at(1, 0.5), at(30, 0.7), at(60, 0.15)],
+        "bowl": [at(0, 0.4)],
+        "dog": [at(80, 0.25), at(55, 0.19)],
+        "cat": [at(80, 0.02)],
+    }
+    census = take_census(candidates, (100, 100))
+    assert [census.count(noun) for noun in candidates] == [2, None, None, 0]

@@ -8,7 +8,7 @@ from core.errors import RegradeError
 from core.media import MediaStore
 from core.models.caller import Models
 from core.video.claims import affirmative, asks_for_absence, numbers_in, statement
-from core.video.verifying.leak import LeakGate, check_printed_number
+from core.video.verifying.gates import LeakGate, check_balance, check_printed_number
 from core.video.verifying.material import Passage, shortlist, text_material, tree_material
 from core.video.verifying.panels import open_panel
 from core.video.verifying.verifiers import verify
@@ -28,9 +28,9 @@ def filmed(tmp_path):
     return yard(MediaStore(tmp_path))
 
 
-def test_a_sound_frame_question_passes_all_four(filmed):
+def test_a_sound_frame_question_passes(filmed):
     found = verdicts(question("At 00:15, what is he holding?", "bucket", "cup", "hat"), filmed)
-    assert [finding.status for finding in found.values()] == ["passed"] * 4
+    assert [finding.status for finding in found.values()] == ["passed", "skipped", *["passed"] * 3]
     assert "frame at 00:15" in found["key_check"].message
 
 
@@ -44,8 +44,8 @@ def test_a_key_that_is_true_only_at_another_time_fails():
     assert found["key_check"].tags == ("none true",)
 
 
-def test_a_distractor_that_is_true_elsewhere_fails_but_is_not_proposed_as_a_key():
-    found = verdicts(question("At 00:05, what does he have?", "ladder", "saw", "cup"), yard())
+def test_without_a_time_a_distractor_that_is_true_elsewhere_fails_but_is_no_key():
+    found = verdicts(question("What does he have?", "ladder", "saw", "cup", anchor=[0, 10]), yard())
     assert found["key_check"].status == "passed"
     assert (found["multi_truth"].tags, found["multi_truth"].keys) == (("several true",), ())
     assert "picks up a saw" in found["multi_truth"].message
@@ -80,26 +80,36 @@ def test_a_key_that_the_cards_give_away_leaks_only_if_there_are_frames(filmed):
     assert verdicts(item, yard())["text_leak"].status == "skipped"
 
 
-def test_a_total_over_two_frames_is_counted_frame_by_frame(filmed):
-    probes = [{"node": node, "ask": "How many men are there?"} for node in ("f0", "f2")]
-    item = question("How many at 00:05 and 00:25?", "4", "5", "6", probes=probes)
-    assert verdicts(item, filmed)["key_check"].keys == ("B",)
+def test_a_card_for_another_time_neither_leaks_nor_makes_a_distractor_true(filmed):
+    found = verdicts(question("At 00:10–00:20, what is he holding?", "bucket", "saw"), filmed)
+    assert found["multi_truth"].status == "passed"
+    item = question("At 00:10–00:20, what is he holding?", "ladder", "cup")
+    assert verdicts(item, filmed)["text_leak"].status == "passed"
 
 
-def test_a_question_about_something_that_is_not_there_fails(filmed):
-    probes = [{"node": "f0", "ask": "What is the dog holding?", "subject": "dog"}]
-    item = question("At 00:05, what is the dog holding?", "rope", "cup", probes=probes)
-    assert verdicts(item, filmed)["key_check"].message == "No dog is seen in the frame at 00:05."
+def test_a_small_judge_cannot_tell_a_total_and_proposes_no_other_key(filmed):
+    item = question("How many men at 00:05 and 00:15 together?", "4", "2", "3")
+    found = verdicts(item, filmed)["key_check"]
+    assert (found.status, found.cause, found.keys) == ("failed", None, ())
+    assert "cannot tell" in found.message
 
 
-def test_a_frame_judges_weak_yes_counts_only_if_it_is_near_its_best(filmed):
+def test_a_thing_counts_only_if_it_is_in_view_and_near_the_best_fit(filmed):
+    fits = {"rope": 0.99, "cord": 0.98, "hat": 0.7, "cup": 0.999}
+
     def eager(request):
-        yes = {"rope": 0.99, "cord": 0.98, "hat": 0.7}[re.search(r'"(.*)"', request.prompt)[1]]
+        asked = re.search(r'"(.*)"', request.prompt)
+        yes = fits[asked[1]] if asked else 0.1 if "cup" in request.prompt else 0.9
         return request.call(scores={"Yes": yes, "No": 1 - yes})
 
-    look = panel(ScriptedModel(eager)).viewer.look
-    scores = asyncio.run(look(filmed.nodes["f0"].frame, "What?", ["rope", "cord", "hat"]))
-    assert [score >= 0.5 for score in scores] == [True, True, False]
+    def true_options(stem):
+        item = question(stem, *fits)
+        weigh = panel(ScriptedModel(eager)).viewer.weigh
+        weighing = asyncio.run(weigh("key_check", item, tree_material(item, filmed)))
+        return [support.is_true for support in weighing.options]
+
+    assert true_options("At 00:05, what is he holding?") == [True, True, False, False]
+    assert true_options("At 00:05, what is in view?") == [True, True, True, False]
 
 
 def blind(pick, *options, absurd=()):
@@ -137,11 +147,10 @@ def test_lucky_guesses_reject_few_questions():
     assert 0 < sum(finding.status == "failed" for finding in findings) <= 20
 
 
-@pytest.mark.parametrize(
-    "script", [lambda request: request.call(error="HTTP 500"), "Bananas!", lambda request: 1 / 0]
-)
+@pytest.mark.parametrize("script", [lambda request: request.call(error="HTTP 500"), "Bananas!"])
 def test_a_judge_that_breaks_down_has_not_passed(script, filmed):
     found = verdicts(question("At 00:05, what?", "rope", "cup"), filmed, ScriptedModel(script))
+    del found["question_type"]
     assert {finding.status for finding in found.values()} == {"error"}
 
 
@@ -159,6 +168,8 @@ def test_a_judge_that_can_never_answer_stops_the_command():
         ("At 01:05, what does Ann lift?", "A box", "Ann lift a box."),
         ("What is the dog doing at 00:10?", "Digging", "The dog is digging."),
         ("What falls between 00:10 and 00:20?", "A vase", "A vase falls."),
+        ("Over 00:00–00:40, what falls?", "A vase", "A vase falls."),
+        ("Who is there at 00:09 but not at 00:02?", "Al", "Al is there at 00:09 but not at 00:02."),
         ("How many cups are washed?", "Two", "Two cups are washed."),
         ("男子搬的是什么？", "梯子", "男子搬的是梯子。"),
     ],
@@ -187,12 +198,32 @@ def test_a_phrase_from_any_card_leaks_unless_every_option_has_it():
     assert gate.check(shared).status == "passed"
 
 
-def test_a_count_that_a_card_prints_fails():
-    def check(key):
-        item = question("How many vans?", "3", "4", key=key, source_text="Three vans arrive.")
-        return check_printed_number(item, text_material(item)).status
+@pytest.mark.parametrize(
+    ("stem", "card", "status"),
+    [
+        ("How many vans arrive?", "Three vans arrive.", "failed"),
+        ("How many red vans arrive?", "A row of 3 small red vans.", "failed"),
+        ("How many people wave?", "Three people sit.", "failed"),
+        ("Count the vans. What is the sum?", "Vans: 3", "failed"),
+        ("有几辆货车？", "三辆货车开来。", "failed"),
+        ("How many vans arrive?", "Four vans arrive.", "passed"),
+        ("How many vans arrive?", "Three men wash vans.", "passed"),
+        ("How many vans arrive?", "Vans wait at gate 3.", "passed"),
+        ("How many vans arrive?", "Three dogs bark.", "passed"),
+    ],
+)
+def test_a_count_is_printed_only_where_it_numbers_the_counted_thing(stem, card, status):
+    item = question(stem, "3", "5", source_text=card)
+    assert check_printed_number(item, text_material(item)).status == status
 
-    assert (check("A"), check("B")) == ("failed", "passed")
+
+def test_a_key_that_each_distractor_varies_in_its_own_way_is_lopsided():
+    def status(*distractors):
+        return check_balance(question("What?", "A red ball rolls", *distractors)).status
+
+    assert status("A blue ball rolls", "A red cube rolls", "A red ball falls") == "failed"
+    assert status("A blue ball rolls", "A red cube rolls", "A blue cube rolls") == "passed"
+    assert status("A blue ball rolls", "A pink ball rolls", "A grey ball rolls") == "passed"
 
 
 def test_the_one_passage_that_names_an_option_is_found_among_many():

@@ -3,12 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from annotations.study.study import Study
 from core.readers.datasets import load_dataset
 from core.records import Attempt, Run
 from tests.conftest import make_item
-from tests.core.video.judging import reply
-from tests.scripted import ScriptedServer, prompt_of
-from tests.tracks.video.test_questions import generate_on_yard
+from tests.core.video.world import film, served
+from tests.scripted import Reply, ScriptedServer, completion
+from tracks.video.questions import question_set
 
 CASES = Path(__file__).with_name("question_gates.jsonl")
 COUNTS = {
@@ -26,24 +27,40 @@ def test_each_gate_case_fails_exactly_its_gates(regrade):
     assert found == {case["id"]: sorted(case["expected"]) for case in cases}
 
 
-def test_any_server_can_judge(regrade, tmp_path):
-    row = {"question": "What is lifted?", "options": ["cup", "box"], "source_text": "He has a box."}
-    rows = [row | {"id": "wrong", "answer": "A"}, row | {"id": "sound", "answer": "box"}]
-    (tmp_path / "q.json").write_text(json.dumps(rows))
-    with ScriptedServer(lambda body: reply(prompt_of(body))) as server:
-        flags = ("--model", "openai:judge", "--base-url", server.url)
-        found = regrade.json("questions", "check", "q.json", *flags)
-    assert [row["failed"] for row in found] == [["key_check", "multi_truth"], []]
+def test_a_server_indexes_writes_and_judges_within_its_budget(regrade, workspace, tmp_path):
+    film(tmp_path / "world.mp4")
 
+    with ScriptedServer(lambda body: Reply(completion(served(body)), delay=0.01)) as server:
+        flags = ("--model", "openai:big", "--base-url", server.url, "--concurrency", 3)
+        told = regrade("video", "index", "world.mp4", *flags).stderr
+        assert "Expect about 12 calls" in told
+        assert f"Made {len(server.bodies)} calls" in told
 
-def test_the_export_loads_as_the_same_items(regrade, workspace, monkeypatch, tmp_path):
-    made = generate_on_yard(workspace, monkeypatch)
-    assert regrade.json("questions", "export", "--out", "set.jsonl")["count"] == 3
+        server.most_at_once = 0
+        stopped = regrade("questions", "generate", *flags, "--max-calls", 7, status=2)
+        assert "cap of 7 calls" in stopped.stderr
+        made = regrade.json("questions", "generate", *flags, "--input-price", 1)
+        assert server.most_at_once == 3
+        kept = [row for row in made["questions"] if row["status"] == "admitted"]
+        assert len({row["group"] for row in kept}) == 5
+        assert made["calls"]["cached"] >= 7
+        assert 0 < made["calls"]["cost"] < made["calls"]["made"] <= 5 * made["sampled"]
+
+        regrade("questions", "export", "--out", "set.jsonl")
+        rows = list(map(json.loads, (tmp_path / "set.jsonl").read_text().splitlines()))
+        rows[0]["answer"] = "B" if rows[0]["answer"] == "A" else "A"
+        rows[1]["video_id"] = "another"
+        (tmp_path / "mine.json").write_text(json.dumps(rows))
+        checked = regrade("questions", "check", "mine.json", *flags, "--json")
+
+    failed = [row["failed"] for row in json.loads(checked.stdout)]
+    assert failed == [["key_check", "multi_truth"], *[[]] * (len(kept) - 1)]
+    assert "The keys of 1 questions were not checked" in checked.stderr
     loaded = {item.uid: item for item in load_dataset(tmp_path / "set.jsonl", workspace.media)}
-    for entry in made:
-        item = loaded[entry.item.uid]
-        assert (item.accepted, item.tags["group"]) == (entry.item.accepted, entry.group)
-        assert item.provenance["source_nodes"] == entry.item.provenance["source_nodes"]
+    for item in question_set(Study(workspace).snapshot()):
+        same = loaded[item.uid]
+        assert (same.accepted, same.tags["group"]) == (item.accepted, item.tags["group"])
+        assert same.provenance["source_nodes"] == item.provenance["source_nodes"]
 
 
 def test_generating_without_a_video_says_what_to_do(regrade):

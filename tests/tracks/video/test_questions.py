@@ -1,34 +1,45 @@
 import pytest
 
 from core.errors import RegradeError
+from core.models.caller import Models
 from core.records import Run
 from core.scoring.answers import score_response
 from core.video.trees.tree import tree_note
-from tests.core.video.judging import model, yard
+from tests.core.video.judging import question, yard
+from tests.core.video.world import capable_model, filmed
 from tests.scripted import ScriptedModel
-from tracks.video import questions
+from tracks.video import checking, decisions, questions
 from tracks.video.generation import Generation, generate
+from tracks.video.work import Work
 
-PLAN = Generation(
-    types=["action_recognition"], count=3, model="hf:x", judges=["hf:x"], frame_judge="hf:x"
-)
-
-
-def scripted(monkeypatch, scripted_model):
-    monkeypatch.setattr("core.models.caller.open_model", lambda *_: scripted_model)
-    monkeypatch.setattr("core.video.verifying.panels.installed_embedder", lambda _: None)
-    return scripted_model
+PLAN = Generation(types=["spatial_reasoning"], count=9, model="openai:capable")
 
 
-def generate_on_yard(workspace, monkeypatch, plan=PLAN):
-    workspace.write([tree_note(tree := yard(workspace.media))])
-    scripted(monkeypatch, model(tree))
-    return generate(workspace, plan)
+def work_with(workspace, model=None):
+    models = Models(workspace.media, workspace.cache_dir)
+    models.open(PLAN.model, model or capable_model(workspace.media))
+    return Work(models)
+
+
+def generate_with(workspace, model=None):
+    with work_with(workspace, model) as work:
+        return generate(workspace, PLAN, work)
+
+
+def index_world(workspace):
+    workspace.write([tree_note(filmed(workspace.folder.parent, workspace.media))])
 
 
 @pytest.fixture
-def made(workspace, monkeypatch):
-    return generate_on_yard(workspace, monkeypatch)
+def made(workspace):
+    """Three questions: the mover is on the left, in the middle and on the right."""
+    index_world(workspace)
+    return [entry for entry in generate_with(workspace) if entry.drafts]
+
+
+def check_again(study, id):
+    with work_with(study.workspace) as work:
+        return checking.check_again(study, id, PLAN.judging, work)
 
 
 def add_run(study, name, answers):
@@ -45,33 +56,33 @@ def wrong(entry):
     return "A" if right(entry) != "A" else "B"
 
 
-def test_generating_again_asks_no_model(workspace, made, monkeypatch):
-    idle = scripted(monkeypatch, ScriptedModel())
-    assert generate(workspace, PLAN) == made
+def test_generating_again_asks_no_model(workspace, made):
+    idle = ScriptedModel()
+    assert [entry for entry in generate_with(workspace, idle) if entry.drafts] == made
     assert [entry.status for entry in made] == ["admitted"] * 3
     assert idle.requests == []
 
 
-def test_questions_lost_to_a_failing_model_are_tried_again(workspace, monkeypatch):
-    workspace.write([tree_note(yard(workspace.media))])
-    scripted(monkeypatch, ScriptedModel(lambda request: request.call(error="HTTP 503")))
-    assert {entry.status for entry in generate(workspace, PLAN)} == {"unwritten"}
-    assert {entry.status for entry in generate_on_yard(workspace, monkeypatch)} == {"admitted"}
+def test_samples_lost_to_a_failing_model_are_named_and_tried_again(workspace):
+    index_world(workspace)
+    with pytest.raises(RegradeError, match=r"9 of 9 samples were lost .* HTTP 503"):
+        generate_with(workspace, ScriptedModel(lambda request: request.call(error="HTTP 503")))
+    assert len(questions.admitted(generate_with(workspace))) == 3
 
 
 def test_templates_refuse_a_tree_without_pictures(workspace):
     workspace.write([tree_note(yard())])
-    with pytest.raises(RegradeError, match="no pictures"):
-        generate(workspace, PLAN)
+    with pytest.raises(RegradeError, match="no pictures"), work_with(workspace) as work:
+        generate(workspace, Generation(), work)
 
 
 def test_a_rejection_leaves_the_export_and_the_corrected_score_until_withdrawn(study, made):
     first, second, _ = made
     add_run(study, "agent", [(first, wrong(first)), (second, right(second))])
-    questions.decide(study, first.id, first.item.uid, "rejected", "ana")
+    decisions.decide(study, first.id, first.item.uid, "rejected", "ana")
     stages = questions.funnel(questions.entries(study).values())
     assert (stages[0].left, stages[-1].name, stages[-1].lost, stages[-1].left) == (
-        3,
+        9,
         "person",
         1,
         2,
@@ -79,29 +90,62 @@ def test_a_rejection_leaves_the_export_and_the_corrected_score_until_withdrawn(s
     assert first.item not in questions.question_set(study)
     assert study.corrected("agent").total == 1
 
-    questions.decide(study, first.id, first.item.uid, None, "ana")
+    decisions.decide(study, first.id, first.item.uid, None, "ana")
     assert len(questions.question_set(study)) == 3
     assert study.corrected("agent").total == 2
 
 
-def test_an_edit_is_gated_and_makes_a_child(study, made):
-    old = made[0].item
+def test_an_edit_is_gated_and_admitted_only_once_it_is_judged_again(study, made):
+    old, stem = made[0].item, "At 00:30, what moves along?"
     with pytest.raises(RegradeError, match="this frame"):
-        questions.edit(study, old.id, old.uid, "What is in this frame?", old.options, "A", "ana")
-    questions.edit(study, old.id, old.uid, "At 00:05, what is there?", ["Cup", "Hat"], "B", "ana")
+        decisions.edit(study, old.id, old.uid, "What is in this frame?", old.options, "A", "ana")
+    decisions.edit(study, old.id, old.uid, stem, ["Dog", "Boat"], "B", "ana")
     new = questions.question(study, old.id)
-    assert (new.item.parent, new.item.accepted, new.status) == (old.uid, ("B",), "admitted")
-    assert {f.status for f in new.item.findings if f.check == "key_check"} == {"skipped"}
+    assert (new.item.parent, new.status, new.stopped_by) == (old.uid, "rejected", "unverified")
+    assert new.item.provenance["anchor"] == [30, 31]
+    assert new in generate_with(study.workspace)
+    assert check_again(study, old.id).status == "admitted"
     with pytest.raises(RegradeError, match="edited meanwhile"):
-        questions.decide(study, old.id, old.uid, "rejected", "ben")
+        decisions.decide(study, old.id, old.uid, "rejected", "ben")
+
+
+def test_no_edit_or_withdrawal_gets_a_wrong_key_past_the_checks(study, made):
+    entry, old = made[0], made[0].item
+    wording = old.id, old.uid, old.question, old.options, wrong(entry), "ana"
+    assert decisions.edit(study, *wording)
+    assert check_again(study, old.id).stopped_by == "key_check"
+
+    assert not decisions.edit(study, *wording)
+    decisions.decide(study, old.id, old.uid, "accepted", "ana")
+    decisions.decide(study, old.id, old.uid, None, "ana")
+
+    assert questions.question(study, old.id).stopped_by == "key_check"
+    assert old.id not in [item.id for item in questions.question_set(study)]
+
+
+def test_a_file_is_kept_apart_and_its_next_version_keeps_the_decisions(study, made):
+    def bring(*items):
+        with work_with(study.workspace) as work:
+            checking.check_file(study, "mine.jsonl", items, PLAN.judging, work)
+        return list(questions.entries(study, "mine.jsonl").values())
+
+    rekeyed = made[0].item.model_copy(update={"keys": {"dataset": (wrong(made[0]),)}})
+    no_video = question("Why?", "x", "y")
+    found = bring(rekeyed, made[1].item, no_video)
+    assert [entry.stopped_by for entry in found] == ["key_check", None, "unverified"]
+    assert study.workspace.items()[rekeyed.uid].accepted == (right(made[0]),)
+    assert len(questions.question_set(study)) == 3
+
+    decisions.decide(study, found[2].id, no_video.uid, "accepted", "ana")
+    assert [entry.status for entry in bring(no_video)] == ["admitted"]
 
 
 def test_a_changed_key_rescores_earlier_runs_and_survives_a_later_accept(study, made):
     entry, old = made[0], made[0].item
     add_run(study, "agent", [(entry, wrong(entry))])
-    questions.edit(study, old.id, old.uid, old.question, old.options, wrong(entry), "ana")
+    decisions.edit(study, old.id, old.uid, old.question, old.options, wrong(entry), "ana")
     assert study.corrected("agent").correct == 1
-    questions.decide(study, old.id, old.uid, "accepted", "ana")
+    decisions.decide(study, old.id, old.uid, "accepted", "ana")
     assert study.corrected("agent").correct == 1
 
 
@@ -113,7 +157,7 @@ def test_agent_runs_admit_questions_and_tag_their_difficulty(study, made):
         [(always, right(always)), (sometimes, right(sometimes)), (never, wrong(never))],
     )
     add_run(study, "two", [(always, right(always)), (sometimes, wrong(sometimes))])
-    questions.apply_agent_runs(study, ["one", "two"])
+    decisions.apply_agent_runs(study, ["one", "two"])
     kept = {item.id: item.tags["difficulty"] for item in questions.question_set(study)}
     assert kept == {always.id: "easy", sometimes.id: "hard"}
     assert questions.question(study, never.id).stopped_by == "agent_trial"
@@ -133,6 +177,6 @@ def test_verdicts_from_reviewing_a_run_reach_the_export(study, made):
     assert questions.funnel(questions.entries(study).values())[-1].lost == 1
 
     for entry in (first, second):
-        questions.decide(study, entry.id, entry.item.uid, "accepted", "ana")
+        decisions.decide(study, entry.id, entry.item.uid, "accepted", "ana")
     assert exported()[first.id] == (right(first),)
     assert exported()[second.id] == (wrong(second),)

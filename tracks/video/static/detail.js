@@ -10,7 +10,7 @@ const options = ({ options, keys }) => h("ol.rg-q-options", null, options.map((t
 
 function findings({ findings }) {
   const quiet = findings.filter((f) => f.status === "passed" && !f.message);
-  const told = findings.filter((f) => !quiet.includes(f)).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+  const told = findings.filter((f) => f.message).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
   const line = (title, status, message) => h("li", null, badge(`${status === "passed" ? "✓" : status === "skipped" ? "–" : "✕"} ${title}`, status), h("span.rg-text", null, message));
   return h("ul.rg-q-findings", null,
     told.map((f) => line(f.title, f.status, f.message)),
@@ -33,13 +33,14 @@ function editor(question, save, cancel) {
   return h("form.rg-q-editor", { onsubmit }, stem,
     texts.map((input, at) => h("div", null, keys[at], h("b", null, letter(at)), input)),
     h(".rg-row", null,
-      h("button.rg-btn.rg-primary", { type: "submit" }, "Save and accept"),
+      h("button.rg-btn.rg-primary", { type: "submit" }, "Save"),
       h("button.rg-btn", { type: "button", onclick: cancel }, "Cancel"),
-      h("small.rg-muted", null, "The dot marks the key. Saving runs the gates.")));
+      h("small.rg-muted", null, `The dot marks the key. Saving runs the ${question.trusted ? "checks again" : "gates; then accept it"}.`)));
 }
 
-function standing({ decision, dropped, reviewer, status }) {
+function standing({ decision, dropped, judged, reviewer, status }) {
   if (dropped && decision !== "rejected") return "dropped in review";
+  if (!decision && !judged) return "not judged yet";
   return decision ? `${decision} by ${reviewer}` : `${status} by the checks`;
 }
 
@@ -55,7 +56,8 @@ export function detailView(question, act) {
       h(".rg-row", null,
         toggle("accepted", "Accept", "good"),
         h("button.rg-btn", { onclick: () => show(wording, editor(question, (edit) => send("edit", edit), read)) }, "Edit"),
-        toggle("rejected", "Reject", "bad")));
+        toggle("rejected", "Reject", "bad"),
+        question.trusted && !question.judged && h("button.rg-btn", { onclick: () => send("verify") }, "Check")));
   };
   read();
   const context = { case: question, bindKey() {}, reload() {} };
@@ -66,7 +68,7 @@ export function detailView(question, act) {
       h(".rg-row.rg-muted", null,
         badge(standing(question), status === "admitted" ? "good" : "bad"),
         question.difficulty && badge(question.difficulty, "info"),
-        h("small", null, `${question.group} · ${question.video_id}`)),
+        h("small", null, [question.group, question.video_id].filter(Boolean).join(" · "))),
       wording, problem, findings(question), earlier(question)),
     h(".rg-stack", null,
       h(".rg-q-video", null, evidence("video_span")), evidence("table"),

@@ -29,20 +29,24 @@ function report() {
 
 export function auditView({ guard, load }) {
   const result = report();
-  const update = guard(() => result.fetchInto("questions/audit", { run: set.select.value || null, embed: embed.checked }));
+  const update = guard(() => result.fetchInto("questions/audit", { ...JSON.parse(set.select.value), embed: embed.checked }));
   const set = chooser("Question set", update);
+  let lastFile = "";
   const embed = h("input", { type: "checkbox", onchange: update });
   const embedLabel = h("label.rg-row", null, embed, "Use the embedding model (a 90 MB download, once)");
   const controls = h(".rg-row.rg-q-controls", null, set.element, embedLabel);
   return {
     element: h(".rg-stack", null, controls, result.element),
     async refresh() {
-      const { runs, funnel, trusted } = await load();
-      const sets = [...(funnel.at(-1).left ? [["", "The admitted questions"]] : []), ...runs.map((run) => [run, `Run ${run}`])];
+      const { runs, file, files, generated, trusted } = await load();
+      const sets = [...(generated ? [[{}, "The admitted questions"]] : []), ...files.map((file) => [{ file }, `File ${file}`]), ...runs.map((run) => [{ run }, `Run ${run}`])]
+        .map(([set, text]) => [JSON.stringify(set), text]);
       embedLabel.hidden = !trusted;
       controls.hidden = !sets.length;
-      if (!sets.length) return show(result.element, empty("Nothing to audit", "Generate questions, or import a run."));
-      set.fill(sets, sets[0][0]);
+      if (!sets.length) return show(result.element, empty("Nothing to audit", "Generate questions, drop a file of them, or import a run."));
+      if (file !== lastFile) set.select.value = "";
+      lastFile = file;
+      set.fill(sets, file ? JSON.stringify({ file }) : sets[0][0]);
       await update();
     },
   };

@@ -11,6 +11,8 @@ import { badge, h, keycap, show } from "../../static/dom.js";
 
 const LEVELS = { 1: "Scene", 2: "Event", 3: "Frame" };
 const FIELDS = { key_entities: "Entities", spatial_layout: "Layout", visible_text: "On screen", subtitle: "Subtitle" };
+/** A cut is placed to a quarter of a second, so an anchor's very end may show the next shot. */
+const BEFORE_THE_CUT = 0.3;
 const PICTURES = ["png", "jpg", "webp", "gif"];
 
 function clock(seconds) {
@@ -41,6 +43,13 @@ function stage({ media, data }, onTime) {
     if (video) video.currentTime = time;
     onTime(time);
   };
+  const stopInTime = () => {
+    if (stopAt === null || !video) return;
+    if (video.paused) return void (stopAt = null);
+    if (video.currentTime < stopAt) return requestAnimationFrame(stopInTime);
+    video.pause();
+    seek(stopAt);
+  };
   if (clip) {
     video = h("video", {
       src: mediaUrl(clip), playsinline: true, preload: "auto",
@@ -48,10 +57,7 @@ function stage({ media, data }, onTime) {
       onpointerenter: ({ target }) => (target.controls = true),
       onpointerleave: ({ target, pointerType }) => (target.controls = pointerType === "touch"),
       ontimeupdate: ({ target }) => {
-        if (!element.isConnected || (stopAt !== null && target.currentTime >= stopAt)) {
-          target.pause();
-          stopAt = null;
-        }
+        if (document.hidden || !element.checkVisibility()) target.pause();
         onTime(target.currentTime);
       },
       // A focused player would keep the review's keys for itself.
@@ -76,8 +82,8 @@ function stage({ media, data }, onTime) {
     toggle: () => video && (video.paused ? video.play().catch(() => {}) : video.pause()),
     playAnchor() {
       seek(data.start);
-      stopAt = Math.max(data.end, data.start + 1);
-      video?.play().catch(() => {});
+      stopAt = Math.max(data.start, data.end - BEFORE_THE_CUT);
+      video?.play().then(stopInTime, () => {});
     },
   };
 }

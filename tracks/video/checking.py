@@ -1,0 +1,111 @@
+"""Checks questions that no generator is writing: anyone's file, or a person's edit."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotations.store.workspace import Workspace
+from annotations.study.study import Study
+from core.media import MediaStore
+from core.models.caller import Models
+from core.readers.datasets import load_dataset
+from core.readers.source import ReadOptions
+from core.records import Item, fingerprint
+from core.tables.containers import read_rows
+from core.video.asking import REPLY_TOKENS, for_each, is_served
+from core.video.question_files import video_names
+from core.video.trees.tree import Tree, Trees
+from core.video.verifying.examiner import Examiner
+from core.video.verifying.judges import Panel
+from core.video.verifying.panels import open_panel
+from core.video.video_item import video_id_of, with_video
+from tracks.video import questions
+from tracks.video.questions import Entry
+from tracks.video.work import Work
+
+
+@dataclass(frozen=True)
+class Judges:
+    specs: Sequence[str] = ()
+    """The default local ones, if empty."""
+    frame_judge: str | None = None
+    max_tokens: int = REPLY_TOKENS
+
+    def open(self, models: Models) -> Panel:
+        return open_panel(models, self.specs, self.frame_judge, self.max_tokens)
+
+    def at_once(self, models: Models, *others: str) -> int:
+        """Local models are kept busy by one question, whose calls they batch."""
+        served = list(filter(is_served, [*self.specs, self.frame_judge or "", *others]))
+        return models.limits.at_once(served[0]) if served else 1
+
+
+def questions_in(
+    path: Path, media: MediaStore, options: ReadOptions, root: Path | None = None
+) -> list[Item]:
+    # In a file without responses, `answer` is the key whatever else stands beside it.
+    first = next(iter(read_rows(path, options)), ()) if path.is_file() else ()
+    if "answer" in first:
+        options = replace(options, mapping={"answer": "answer", **options.mapping})
+    return list(load_dataset(path, media, root=root, options=options))
+
+
+def tree_of(item: Item, trees: Mapping[str, Tree]) -> Tree | None:
+    return next((trees[name] for name in video_names(item) if name in trees), None)
+
+
+def examine(
+    workspace: Workspace, items: Sequence[Item], judges: Judges | None, work: Work
+) -> list[Item]:
+    """The questions with the gates' findings and, if there are judges, the verifiers'."""
+    trees, checked, done = Trees(workspace.notes), list(items), itertools.count(1)
+    examiner = Examiner(judges.open(work.models) if judges else None)
+    if panel := examiner.panel:
+        fewest, most = (len(items) * calls for calls in panel.calls)
+        work.expect(fewest, most, f"for {len(items):,} questions, judged by {panel.name}")
+
+    async def check(at: int) -> None:
+        checked[at] = await examiner.examine(items[at], tree_of(items[at], trees))
+        work.progress("Checking questions", next(done), len(items))
+
+    work.progress("Checking questions", 0, len(items))
+    work.run(for_each(range(len(items)), check, judges.at_once(work.models) if judges else 1))
+    skipped = [f for item in checked for f in item.findings if f.status == "skipped"]
+    if unchecked := Counter(f.message for f in skipped if f.check == "key_check"):
+        why = " ".join(unchecked)
+        work.say(f"The keys of {unchecked.total():,} questions were not checked. {why}")
+    return checked
+
+
+def check_file(
+    study: Study, name: str, items: Sequence[Item], judges: Judges | None, work: Work
+) -> list[Entry]:
+    """Keep a file's questions with their findings. People's decisions and edits on them stay."""
+    trees = Trees(study.workspace.notes)
+    tied = [with_video(item, tree) if (tree := tree_of(item, trees)) else item for item in items]
+    checked = examine(study.workspace, tied, judges, work)
+    with study.changing() as now:
+        earlier, made = now.workspace.notes(questions.BROUGHT), {}
+        for item in checked:
+            id = f"{name}/{fingerprint(item.id, item.uid, item.accepted)[:12]}"
+            group, video = item.tags.get("group", ""), video_id_of(item) or ""
+            entry = earlier.get(id) or Entry(id=id, video_id=video, group=group, file=name)
+            made[id] = entry if entry.edited else entry.model_copy(update={"drafts": (item,)})
+        questions.save(study.workspace, *made.values())
+        study.workspace.write([questions.FILES.note(name, list(made))])
+    return list(made.values())
+
+
+def check_again(study: Study, id: str, judges: Judges, work: Work) -> Entry:
+    """Run the verifiers on a stored question. One that is edited meanwhile is left as it is."""
+    item = questions.question(study.snapshot(), id).item
+    [checked] = examine(study.workspace, [item], judges, work)
+    with study.changing() as now:
+        entry = questions.question(now, id)
+        if entry.item == item:
+            changes = {"drafts": (*entry.drafts[:-1], checked), "broke_down": False}
+            entry = entry.model_copy(update=changes)
+            questions.save(study.workspace, entry)
+    return entry
