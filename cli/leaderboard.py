@@ -107,7 +107,18 @@ def resample_benchmark(
 
 
 def _describe(found: "Leaderboard", summary: "Overview") -> str:
-    from annotations.scores.leaderboard_tables import HEADER, notes, rows
-
-    table = text_table(HEADER, rows(found))
-    return "\n".join([summary.describe(), "", table, "", *notes(found), summary.advice])
+    header = ("", "run", "raw", "corrected", "projected", "rank", "moved", "lead over the next")
+    rows = [
+        (
+            one.place,
+            one.run,
+            *(f"{s.accuracy:.1%}" if s.total else None for s in (one.raw, one.corrected)),
+            (now := one.projected) and f"{now.accuracy:.1%} ±{50 * (now.high - now.low):.1f}",
+            one.rank,
+            f"{one.moved:+}" if one.moved else "",
+            one.next and f"{100 * one.next.gap:+.1f}, {one.next.verdict}",
+        )
+        for one in found.standings
+    ]
+    table = text_table(header, rows)
+    return "\n".join([summary.describe(), "", table, "", *found.notes(), summary.advice])

@@ -10,6 +10,18 @@ def runs_named(name: str, runs: Collection[str]) -> list[str]:
     return [name] if name in runs else [run for run in runs if run.startswith(f"{name}/")]
 
 
+def pair_name(first: str, second: str) -> str:
+    """Names the queue that settles the gap between two runs."""
+    return f"{first} vs {second}"
+
+
+def pair_named(name: str, runs: Collection[str]) -> list[str]:
+    """The two runs of a `pair_name`, or none."""
+    firsts = [] if name in runs else [run for run in runs if name.startswith(pair_name(run, ""))]
+    pairs = ([first, name.removeprefix(pair_name(first, ""))] for first in firsts)
+    return next((pair for pair in pairs if pair[1] in runs and pair[0] != pair[1]), [])
+
+
 def experiment_of(run: Run) -> str:
     """The nearest experiment that a run is in, or "". A slash in its model's name makes none."""
     if run.model and run.name.endswith(f"/{run.model}"):

@@ -6,6 +6,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from core.causes import BUILT_IN
+from core.names import pair_name
 from core.tracks import installed
 from review import briefs
 
@@ -50,6 +51,7 @@ _environment.filters |= {
     "zip": zip,
 }
 _environment.globals |= {
+    "pair_name": pair_name,
     "lettered": briefs.lettered,
     "picture_of": briefs.picture,
     "excerpt": briefs.excerpt,

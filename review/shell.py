@@ -13,6 +13,7 @@ TABS = {
     "review": "Review",
     "cases": "Cases",
     "metrics": "Metrics",
+    "leaderboard": "Leaderboard",
     "compare": "Compare",
     "agreement": "Agreement",
     "importing": "Import",

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from annotations.study.board import CORRECT, Board, attempted
 from annotations.study.shared_sample import Layer, SharedSample, shuffle_keys
+from annotations.study.snapshot import Snapshot
 
 _LEAD_SEED = -3
 
@@ -122,3 +123,10 @@ class Questions:
 def reviewed_by_run(board: Board) -> bool:
     """Whether its questions were labelled before there were shared samples, and have none."""
     return board.begun and placed(board, board.shared).row.max() < 0
+
+
+def sample_of(study: Snapshot, boards: Sequence[Board]) -> SharedSample:
+    """The sample that has all these runs' questions: stored, or as the next label will fix it."""
+    if all(placed(board, study.benchmarks.sample).complete for board in boards):
+        return study.benchmarks.sample
+    return study.benchmarks.sample_for([board.run.name for board in boards])

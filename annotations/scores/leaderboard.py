@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from math import erfc, sqrt
+from math import ceil, erfc, floor, sqrt
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,13 @@ from annotations.scores.projection import project_gain
 from annotations.study.board import CORRECT, Board, attempted
 from annotations.study.snapshot import Snapshot
 from core.stats import ALPHA, Z95, holm
+
+_RANKS = {
+    True: "The order is by projected score. Ranks allow for the unreviewed cases and for the "
+    "choice of questions, at 95% over all pairs.",
+    False: "The order is by corrected score. Ranks allow for the choice of questions, at 95% over "
+    "all pairs, but not for faults that a review has yet to find.",
+}
 
 
 class Rank(BaseModel, frozen=True):
@@ -39,6 +46,11 @@ class Gap(BaseModel, frozen=True):
     p_holm: float
     """With both uncertainties, adjusted over all the leaderboard's pairs."""
     apart: bool
+
+    @property
+    def verdict(self) -> str:
+        p_value = "p < 0.001" if self.p_holm < 0.001 else f"p = {self.p_holm:.2g}"
+        return f"{'told apart' if self.apart else 'not told apart'}, {p_value}"
 
 
 class Standing(Progress, frozen=True):
@@ -64,6 +76,26 @@ class Leaderboard:
     projected: bool
     """Whether the order is that of the projected scores, and not of the corrected ones."""
     warnings: list[str]
+
+    @property
+    def axis(self) -> tuple[float, float]:
+        """A range in steps of five points that holds every score and projected interval."""
+        values = [score.accuracy for one in self.standings for score in (one.raw, one.corrected)]
+        projections = [one.projected for one in self.standings if one.projected]
+        values += [end for one in projections for end in (one.low, one.high)]
+        known = [20 * value for value in values if value is not None] or [0, 20]
+        return max(0, ceil(min(known)) - 1) / 20, min(20, floor(max(known)) + 1) / 20
+
+    def notes(self) -> list[str]:
+        """What the table rests on, and what it leaves out."""
+        projections = [one.projected for one in self.standings if one.projected]
+        lines = list(dict.fromkeys(f"Projected {one.describe()}." for one in projections))
+        if len(lines) > 2:
+            lines = ["The projections rest on different samples; each run's metrics say which."]
+        if twice := [one.reviewers for one in projections if one.reviewers]:
+            widest = max(twice, key=lambda one: one.high - one.low)
+            lines.append(f"The widest interval is {widest.describe()}.")
+        return lines + [_RANKS[self.projected]] * (len(self.standings) > 1)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from annotations.study.benchmarks import ALL_RUNS, Benchmarks
 from annotations.study.board import STATES, Board
 from annotations.study.verdicts import LabelBook, keys_under
 from core.causes import BUILT_IN, Causes, has_effect
-from core.names import runs_named
+from core.names import pair_named, runs_named
 from core.records import Attempt, Item, Label, Run
 from core.taxonomy import Taxonomy
 
@@ -80,11 +80,11 @@ class Snapshot:
     _own: dict[str, Board] = field(default_factory=dict, init=False)
 
     def runs_of(self, name: str) -> list[Run]:
-        """The run called `name`, or else the runs of the experiment or the benchmark called so."""
+        """The run called `name`, or else the runs of an experiment, a pair or a benchmark."""
         return [self.runs[one] for one in self.runs_named(name)] or self.workspace.runs_of(name)
 
     def runs_named(self, name: str) -> list[str]:
-        found = runs_named(name, self.runs)
+        found = runs_named(name, self.runs) or pair_named(name, self.runs)
         return found or self.benchmarks.members.get(name.removeprefix(ALL_RUNS), [])
 
     def board(self, name: str) -> Board:

@@ -17,7 +17,7 @@ from core.errors import RegradeError
 from core.tracks import installed
 from review.markup import FOLDER, STATIC, render
 from review.report.examples import examples
-from review.report.scores import leaderboards
+from review.report.scores import by_benchmark
 
 MAX_LISTED_LABELS = 2000
 _STYLES = (STATIC / "base.css", STATIC / "analysis.css", FOLDER / "templates" / "report.css")
@@ -50,7 +50,7 @@ def build_report(study: Snapshot, names: Sequence[str] = (), title: str = "") ->
         raise RegradeError(
             f"{workspace.folder} has no runs to report on. Use `regrade import` first."
         )
-    boards = leaderboards(study, runs)
+    boards = by_benchmark(study, runs)
     items = {item for name in runs for item in study.board(name).rows}
     labels = sorted(
         (label for label in study.book.current() if label.item in items),
@@ -59,7 +59,7 @@ def build_report(study: Snapshot, names: Sequence[str] = (), title: str = "") ->
     listed = labels[:MAX_LISTED_LABELS]
     verdicts = study.book.item_verdicts
     pin = _pin(study)
-    warnings = list(dict.fromkeys(text for board in boards for text in board.warnings))
+    warnings = list(dict.fromkeys(text for board in boards for text in board.leaderboard.warnings))
     html = render(
         "report.html",
         title=title or "Evaluation report",

@@ -6,7 +6,7 @@ from PIL import Image
 from core.errors import RegradeError
 from core.records import Attempt, Run
 from review.report.page import build_report
-from review.report.scores import leaderboards
+from review.report.scores import by_benchmark
 from tests.conftest import make_item
 
 HOSTILE = "<script>alert(1)</script>"
@@ -24,14 +24,14 @@ def reviewed(study):
 
 
 def test_runs_are_ranked_only_among_those_with_the_same_questions(reviewed):
-    shared, alone = leaderboards(reviewed, ["a", "b", "other"])
+    shared, alone = by_benchmark(reviewed, ["a", "b", "other"])
 
-    assert [(one.metrics.run, one.corrected_rank, one.moved) for one in shared.standings] == [
+    assert [(one.run, one.place, one.moved) for one in shared.leaderboard.standings] == [
         ("b", 1, 1),
         ("a", 2, -1),
     ]
-    assert (alone.title, alone.comparisons) == ("other", [])
-    assert "changes the rank of 2 of 2 runs" in build_report(reviewed).html
+    assert (alone.title, alone.families) == ("other", [])
+    assert "changes the place of 2 of 2 runs" in build_report(reviewed).html
     assert build_report(reviewed, ["other"]).runs == ["other"]
 
 

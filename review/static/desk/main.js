@@ -21,16 +21,18 @@ function loadPreferences() {
   return [preferences, save];
 }
 
-/** Any tab can link to a case, a filtered queue or another tab. */
+/** Any tab can link to a case, a queue, a filtered one or another tab. */
 function onLink(event, session, actions) {
-  const link = event.target.closest?.("[data-open-case], [data-open-filter], [data-open-tab]");
+  const link = event.target.closest?.("[data-open-case], [data-open-filter], [data-open-queue], [data-open-tab]");
   if (!link) return;
   event.preventDefault();
-  const { openCase, openFilter, openTab: tab } = link.dataset;
+  const { openCase, openFilter, openQueue, openTab: tab } = link.dataset;
   openTab(tab ?? "review");
   if (openFilter) {
     const filter = JSON.parse(openFilter);
     actions.choose({ mode: "filtered", filter, run: filter.run || session.choice.run });
+  } else if (openQueue) {
+    actions.choose({ mode: "sample", run: openQueue });
   } else if (openCase) {
     session.open(openCase);
   }

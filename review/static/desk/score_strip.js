@@ -20,8 +20,8 @@ function figure(name, label, value, detail, title) {
   return h(".rg-figure", { "data-score": name, title }, h("span", null, label), h("strong", null, value), h("small", null, detail));
 }
 
-function projected({ projected: estimate, raw, needed, unsampled }, halfWidth) {
-  const title = "What a full review would give, with its 95% interval. The interval holds for one look, or for stopping at a chosen width. It leaves out reviewer error.";
+function projected({ projected: estimate, raw, unsampled, grounds }, halfWidth) {
+  const title = `What a full review would give, with its 95% interval${grounds ? `, ${grounds}` : ""}. It leaves out reviewer error. The advice to stop rests on a wider interval, which holds however often you look.`;
   if (!estimate) {
     const detail = unsampled ? `appears after ${unsampled} more from the sample` : "nothing left to score";
     return figure("projected", "Projected", "–", detail, title);
@@ -29,7 +29,7 @@ function projected({ projected: estimate, raw, needed, unsampled }, halfWidth) {
   const at = (share) => `${100 * share}%`;
   const spread = 50 * (estimate.high - estimate.low);
   const goal = `±${100 * halfWidth}`;
-  const outlook = spread <= 100 * halfWidth ? `within ${goal}` : `about ${Math.max(1, needed)} more for ${goal}`;
+  const outlook = estimate.stop.needed ? `about ${estimate.stop.needed} more for ${goal}` : `within ${goal}: you can stop`;
   const element = figure("projected", "Projected", [percent(estimate.accuracy), h("em", null, ` ±${spread.toFixed(1)}`)],
     `${percent(estimate.low)} to ${percent(estimate.high)} · ${outlook}`, title);
   element.append(h("span.rg-interval", null,
@@ -39,13 +39,20 @@ function projected({ projected: estimate, raw, needed, unsampled }, halfWidth) {
   return element;
 }
 
+function lead({ value, low, high }) {
+  const points = (share) => `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}`;
+  const outlook = low > 0 || high < 0 || low === high ? "settled" : "still open";
+  return figure("projected", "Projected lead of the first", points(value), `${points(low)} to ${points(high)} · ${outlook}`,
+    "In points, after a full review of these questions. The interval holds however often you look.");
+}
+
 function figures(scores, { mode, half_width }) {
   const { raw, corrected } = scores;
-  const [done, total] = mode === "failures" ? [scores.failures_reviewed, scores.failures] : [scores.reviewed, raw.total];
+  const [done, total] = mode === "failures" ? [scores.failures_reviewed, scores.failures] : [scores.reviewed, scores.questions ?? raw.total];
   const shift = 100 * (corrected.accuracy - raw.accuracy);
   const moved = corrected.total > 0 && Math.abs(shift) >= 0.05;
   const count = (n) => n.toLocaleString("en");
-  const progress = figure("progress", "Reviewed", [count(done), h("em", null, ` of ${count(total)}`)],
+  const progress = figure("progress", scores.questions && mode !== "failures" ? "Questions reviewed" : "Reviewed", [count(done), h("em", null, ` of ${count(total)}`)],
     `${scores.dropped} dropped · ${scores.disputed} disputed`);
   progress.append(h("span.rg-bar", null, h("i", { style: `width:${(100 * done) / (total || 1)}%` })));
   return [
@@ -54,13 +61,13 @@ function figures(scores, { mode, half_width }) {
     figure("corrected", "Corrected",
       [percent(corrected.accuracy), moved && h("em", null, ` ${shift > 0 ? "+" : "−"}${Math.abs(shift).toFixed(1)}`)],
       `${count(corrected.correct)}/${count(corrected.total)}`, "The same after the verdicts so far."),
-    projected(scores, half_width),
+    scores.gap ? lead(scores.gap) : projected(scores, half_width),
   ];
 }
 
 export function queuePicker({ runs }, { run, mode }, choose) {
   const options = Object.entries(runs).map(([name, arms]) =>
-    h("option", { value: name, selected: name === run }, arms > 1 ? `${name} · ${arms} arms, hidden` : name));
+    h("option", { value: name, selected: name === run }, arms > 1 ? `${name} · ${arms} runs, hidden` : name));
   return [
     h("select.rg-input", {
       "aria-label": "Run",

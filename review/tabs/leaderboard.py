@@ -1,0 +1,50 @@
+"""The Leaderboard tab: every benchmark with its next step, and the chosen one's runs in order."""
+
+from typing import Any
+
+import gradio as gr
+
+from annotations.scores.leaderboard import leaderboard
+from annotations.scores.overview import overview
+from annotations.study.gathering import resample
+from annotations.study.snapshot import Snapshot
+from core.errors import RegradeError
+from review.access.site import Site, Visit
+from review.live_page import live_page
+from review.markup import render
+
+
+def build(site: Site, tab: gr.Tab) -> None:
+    live_page("leaderboard/view")
+
+
+def view(visit: Visit, body: dict[str, Any]) -> str:
+    study = visit.study.snapshot()
+    members = study.benchmarks.members
+    if not members:
+        return render("leaderboard.html", benchmarks=[])
+    name = str(body.get("benchmark"))
+    name = name if name in members else _first_shown(study)
+    found = leaderboard(study, members[name])
+    overviews = {
+        one: overview(study, one, found.standings if one == name else ()) for one in members
+    }
+    benchmarks = list(overviews.values())
+    return render("leaderboard.html", benchmarks=benchmarks, chosen=overviews[name], found=found)
+
+
+def share_sample(visit: Visit, body: dict[str, Any]) -> str:
+    if not visit.may_adjudicate:
+        raise RegradeError("Only an adjudicator can change the sample.")
+    resample(visit.study, visit.study.snapshot().benchmarks.named(str(body.get("benchmark"))))
+    return view(visit, body)
+
+
+def _first_shown(study: Snapshot) -> str:
+    """The benchmark that was labelled last, or else the one with the most runs."""
+    of_run, members = study.benchmarks.of_run, study.benchmarks.members
+    labelled = (of_run.get(label.run or "") for label in reversed(study.book.by_uuid.values()))
+    return next(filter(None, labelled), max(members, key=lambda name: len(members[name])))
+
+
+API = {"leaderboard/view": view, "leaderboard/resample": share_sample}
