@@ -1,10 +1,21 @@
 """A case in brief, as the report and the Compare and Agreement tabs show it."""
 
+import re
+
 from annotations.study.snapshot import Case
-from core.records import LETTERS, Media
+from core.records import LETTERS, Attempt, Media
 
 CONTEXT = 240
 """Characters of a response that are shown on each side of its answer."""
+
+_WORKED_OUT = re.compile(r"-?\d*\.\d{9,}")
+
+
+def written_answer(attempt: Attempt) -> str | None:
+    """The answer; as the model wrote it, where a root or a fraction is stored as its value."""
+    if attempt.span and _WORKED_OUT.fullmatch(attempt.answer or ""):
+        return attempt.response[slice(*attempt.span)]
+    return attempt.answer
 
 
 def lettered(case: Case) -> list[tuple[str, str]]:

@@ -32,6 +32,7 @@ HAND_ALONE = 40
 HAND_SHARED = 10
 """The same in company. A case held but not labelled stalls the sample behind it."""
 RECENT = 15
+_OFFERED = ("name", "key", "title", "tags", "effect", "tone")
 
 
 class Poll(BaseModel, frozen=True, extra="forbid"):
@@ -156,7 +157,7 @@ class Dealer:
 
 
 def _offered(cause: Cause) -> dict[str, Any]:
-    shown = {name: getattr(cause, name) for name in ("name", "key", "title", "tags", "effect")}
+    shown = {name: getattr(cause, name) for name in _OFFERED}
     return shown | {"consequence": EFFECTS[cause.effect], "guideline": cause.guideline}
 
 

@@ -1,5 +1,7 @@
 """A case as the page gets it. What labels change is apart, in its standing."""
 
+import itertools
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -7,6 +9,14 @@ from annotations.queue.queue import Ticket
 from annotations.store.lookups import answer_counts
 from annotations.study.snapshot import Snapshot
 from core.records import Attempt, Item
+from review.briefs import written_answer
+from review.desk.passages import passages
+from review.desk.transcripts import passing_trial, transcript
+from review.typeset.prose import prose, reply, thinking, values
+
+_ASKED = ("id", "question", "kind", "options", "media", "select_all", "tags", "unsupported")
+_ANSWERED = ("repeat", "response", "span", "answer", "outcome", "credit", "rationale", "scorer")
+_NAMED = re.compile(r"<image[ _]?(\d{1,2})>")
 
 
 def case_payloads(
@@ -19,11 +29,14 @@ def case_payloads(
     attempts = workspace.attempts_by_uid([ticket.subject for ticket in tickets])
     generations = {name: run.generation for name, run in study.runs.items()}
     tallies = answer_counts(workspace, list(items), generations)
-    return [
-        case_payload(items[t.item], attempts.get(t.subject), t.board.run.name in hidden_arms)
-        | {"tally": tallies[t.item]}
-        for t in tickets
-    ]
+    cases = []
+    for ticket in tickets:
+        run = ticket.board.run.name
+        case = case_payload(items[ticket.item], attempts.get(ticket.subject), run in hidden_arms)
+        if "transcript" in case and case["outcome"] != "correct":
+            case["transcript"]["passing"] = passing_trial(study, ticket.item, run)
+        cases.append(case | {"tally": tallies[ticket.item]})
+    return cases
 
 
 def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) -> dict[str, Any]:
@@ -31,27 +44,58 @@ def case_payload(item: Item, attempt: Attempt | None, hide_arm: bool = False) ->
     # An attempt's evidence replaces the item's of the same title.
     titles = {entry.title for entry in own}
     evidence = (*own, *(entry for entry in item.evidence if entry.title not in titles))
+    keys, written = (attempt.keys, written_answer(attempt)) if attempt else (item.accepted, None)
+    question, named = _named_pictures(item)
     case: dict[str, Any] = {
         "subject": attempt.uid if attempt else item.uid,
         "item": item.uid,
-        **{name: getattr(item, name) for name in ("id", "question", "kind", "options", "media")},
-        "select_all": item.select_all,
-        "tags": item.tags,
+        **{name: getattr(item, name) for name in _ASKED},
+        "named": named,
         "fields": item.provenance,
         "references": item.keys,
-        "source_keys": attempt.keys if attempt else item.accepted,
-        "unsupported": item.unsupported,
+        "source_keys": keys,
         "evidence": [entry for entry in evidence if not (hide_arm and entry.reveals_arm)],
         "findings": (*(attempt.findings if attempt else ()), *item.findings),
+        "html": {
+            "question": prose(question),
+            "values": values([*item.options, *keys, written or ""]),
+        },
     }
-    if attempt:
-        shown = ("repeat", "response", "span", "answer", "outcome", "credit")
-        case |= {name: getattr(attempt, name) for name in shown}
-        case["error"] = next((call.error for call in attempt.calls if call.error), None)
-        details = dict(attempt.details)
-        # Every arm's answer to the item, which is the same in all arms and so gives none away.
-        case["prompts"] = details.pop("prompts", ())
-        if not hide_arm:
-            fields = item.provenance | details
-            case |= {"run": attempt.run, "calls": attempt.calls, "fields": fields}
+    if not attempt:
+        return case
+    case |= {name: getattr(attempt, name) for name in _ANSWERED} | {"written": written}
+    case["error"] = next((call.error for call in attempt.calls if call.error), None)
+    case["html"] |= _typeset(attempt)
+    if attempt.messages:
+        case["transcript"] = transcript(attempt.messages, item.expected_actions)
+    if attempt.passages or item.gold_passages:
+        case["retrieval"] = passages(item, attempt)
+    details = dict(attempt.details)
+    # Every arm's answer to the item, which is the same in all arms and so gives none away.
+    case["prompts"] = details.pop("prompts", ())
+    if not hide_arm:
+        case |= {"run": attempt.run, "calls": attempt.calls, "fields": item.provenance | details}
     return case
+
+
+def _typeset(attempt: Attempt) -> dict[str, str]:
+    reasoning = attempt.calls[-1].reasoning if attempt.calls else ""
+    return {
+        "response": reply(attempt.response, attempt.span),
+        "thinking": reasoning and thinking(reasoning),
+        "rationale": attempt.rationale and prose(attempt.rationale),
+    }
+
+
+def _named_pictures(item: Item) -> tuple[str, dict[str, int]]:
+    """The question with its pictures numbered, and the place of each of several that it names."""
+    count = sum(media.is_image for media in item.media)
+    numbers = itertools.count(1)
+    question = item.question
+    if count < 2:
+        return question, {}
+    if question.count("<image>") == count:
+        question = re.sub("<image>", lambda _: f"<image {next(numbers)}>", question)
+    names = set(_NAMED.findall(" ".join([question, *item.options])))
+    first = 0 if "0" in names else 1
+    return question, {name: int(name) - first for name in names if 0 <= int(name) - first < count}

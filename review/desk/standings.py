@@ -8,6 +8,7 @@ from annotations.study.board import STATES
 from annotations.study.snapshot import Snapshot
 from annotations.team.blindness import seen_by
 from core.records import Label, fingerprint
+from review.typeset.prose import values
 
 _SHOWN = {"uuid", "reviewer", "cause", "tags", "note", "step", "outcome", "credit", "seconds"}
 
@@ -39,7 +40,8 @@ def _standing(study: Snapshot, subject: str, item: str, reviewer: str) -> dict[s
         "others": [_label_payload(label) for label in others if label is not mine],
         "verdict": verdict and verdict.action,
         "ruled_by": rulings[-1].reviewer if rulings else None,
-        "keys": study.keys_in_force(item) or (),
+        "keys": (keys := study.keys_in_force(item) or ()),
+        "values": values(keys),
         # Lets the page tell what colleagues have changed from what its own reviewer has.
         "theirs": fingerprint(*theirs) if theirs else "",
     }

@@ -5,9 +5,16 @@ import gradio as gr
 from review.access.site import Site
 from review.desk.dealer import answer_poll, choose_overlap, leave
 from review.desk.intake import read_typed
+from review.desk.transcripts import send_transcript
 from review.live_page import scripted
 
-API = {"poll": answer_poll, "leave": leave, "overlap": choose_overlap, "typed": read_typed}
+API = {
+    "poll": answer_poll,
+    "leave": leave,
+    "overlap": choose_overlap,
+    "typed": read_typed,
+    "transcript": send_transcript,
+}
 
 
 def build(site: Site, tab: gr.Tab) -> None:

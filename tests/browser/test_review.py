@@ -283,7 +283,10 @@ def test_text_is_shown_letter_for_letter_on_one_screen(desk):
 
     assert desk.start("text", 0) == "<b>id</b>"
 
-    assert desk(".rg-evidence-view .rg-text").text_content() == AWKWARD
+    expect(desk(".rg-said")).to_contain_text("<script>window.hit=1</script><img src=x")
+    desk.press("m")
+    assert desk(".rg-said .rg-text").text_content() == AWKWARD
+    desk.press("m")
     assert desk(".rg-stage mark").text_content() == "B"
     assert desk.page.evaluate("document.documentElement.scrollHeight") <= 768
     desk.search_cases("${7*7}")

@@ -86,7 +86,7 @@ export function actionsFor(session, screen, savePreferences, options) {
         () => session.poll(),
         (error) => session.say(error.message),
       ),
-    toggle(/** @type {"suggest"} */ preference) {
+    toggle(/** @type {"suggest" | "source"} */ preference) {
       savePreferences({ [preference]: !screen().preferences[preference] });
       screen().draw();
     },

@@ -12,7 +12,11 @@ const KEYS = [
   ["Z", "Undo"],
   ["← →", "Back; forward or skip"],
   ["V", "Next view of the evidence"],
-  ["X", "Blink or toggle the evidence's overlay"],
+  ["X", "Toggle the evidence's overlay, or a trial that passed"],
+  ["O", "Zoom the picture"],
+  ["↑ ↓", "Scroll the response, or step through a transcript; / searches it"],
+  ["W", "Mark the step as the first wrong one"],
+  ["M", "Show the exact source of maths and Markdown"],
   ["S", "Show or hide suggestions"],
   ["I", "Guidelines"],
   ["?", "This list"],
@@ -29,8 +33,8 @@ export const keyList = (causes) => [
 
 export const guidelineList = (causes) => [
   h("h3", null, "Whose fault is it?"),
-  h(".rg-guidelines", null, causes.map(({ key, title, name, guideline, consequence }) => [
-    h("div", null, keycap(key.toUpperCase()), " ", badge(title, name)),
+  h(".rg-guidelines", null, causes.map(({ key, title, tone, guideline, consequence }) => [
+    h("div", null, keycap(key.toUpperCase()), " ", badge(title, tone)),
     h("div", null, h(".rg-text", null, guideline), h("small.rg-muted", null, consequence)),
   ])),
 ];
@@ -44,7 +48,7 @@ export const tagButtons = (tags, chosen, cause, toggle) =>
 
 export const tagPicker = (causes, chosen, toggle) => [
   h("h3", null, "Tags"),
-  h(".rg-guidelines", null, causes.filter(({ tags }) => tags.length).map(({ title, name: cause, tags }) => [
+  h(".rg-guidelines", null, causes.filter(({ tags }) => tags.length).map(({ title, tone: cause, tags }) => [
     h("div", null, badge(title, cause)),
     h(".rg-row", null, tagButtons(tags, chosen, cause, toggle)),
   ])),

@@ -2,7 +2,7 @@
 /** @import { Actions } from "./actions.js" */
 /** @import { Screen } from "./screen.js" */
 /** @import { Session } from "./session.js" */
-import { choicesOf } from "./case_pane.js";
+import { choicesOf } from "./case/answers.js";
 import { remedies } from "./overturn.js";
 
 const BOXES = "textarea, select, [contenteditable], input:not([type=range], [type=checkbox], [type=radio])";
@@ -23,6 +23,7 @@ function actionFor(event, session, screen, actions) {
     "?": actions.keys,
     i: actions.guidelines,
     s: () => actions.toggle("suggest"),
+    m: () => actions.toggle("source"),
   };
   if (!session.case || event.ctrlKey || event.metaKey) return always[key];
   const remedy = session.asking && remedies(session.case).find(({ keys }) => keys.includes(event.key));
@@ -39,6 +40,8 @@ function actionFor(event, session, screen, actions) {
     escape: session.asking ? actions.cancel : undefined,
     arrowright: actions.forward,
     "-": session.labelling.keysInForce.length && !session.asking ? actions.drop : undefined,
+    arrowdown: () => screen.stage.scroll(1),
+    arrowup: () => screen.stage.scroll(-1),
     t: actions.tags,
     v: () => screen.evidence.next(),
     n: () => screen.note.focus(),

@@ -7,12 +7,13 @@ const button = (key, text, onclick, extra) => h("button.rg-btn", { onclick, ...e
 export const causeButtons = (causes, chosen, suggested, label) =>
   causes.map((cause) =>
     h("button.rg-btn.rg-cause", {
-      "data-tone": cause.name, "data-cause": cause.name, "data-suggested": cause.name === suggested,
+      "data-tone": cause.tone, "data-cause": cause.name, "data-suggested": cause.name === suggested,
       "aria-pressed": cause.name === chosen, title: cause.consequence, onclick: () => label(cause),
     }, keycap(cause.key.toUpperCase()), cause.title));
 
 /** What a label does to the score, in a few words. */
-export function correction({ marked, outcome, credit }, { effect } = {}) {
+export function correction(label, cause) {
+  const [{ marked, outcome, credit }, effect] = [label, cause?.effect];
   const values = marked.filter(Boolean).join(" or ");
   if (effect === "defect") return values ? `key ${values}` : "question dropped";
   if (effect !== "rescore") return "";
@@ -22,7 +23,7 @@ export function correction({ marked, outcome, credit }, { effect } = {}) {
 
 export function suggestionLine(finding, cause, accept) {
   const proposal = correction({ marked: cause.effect === "rescore" ? [finding.answer] : finding.keys }, cause);
-  return h("button.rg-suggestion", { "data-tone": cause.name, onclick: accept, title: finding.message },
+  return h("button.rg-suggestion", { "data-tone": cause.tone, onclick: accept, title: finding.message },
     h("span", null, "Suggested: ", h("strong", null, cause.title), proposal && `, ${proposal}`), keycap("Enter"));
 }
 
@@ -37,17 +38,20 @@ export function markHint(labelling, marked, drop) {
 /** The latest label, with its cause's tags one click away. */
 export function lastLabel({ label, id }, cause, saved, toggleTag) {
   return [
-    h("span.rg-case-id", { title: id }, id), badge(cause?.title ?? label.cause, label.cause),
+    h("span.rg-case-id", { title: id }, id), badge(cause?.title ?? label.cause, cause?.tone),
     h("span.rg-muted", null, correction(label, cause)),
+    label.step && h("span.rg-muted", null, `from step ${label.step}`),
     !saved && badge("not saved yet", "warn"),
-    tagButtons(cause?.tags ?? [], label.tags, label.cause, toggleTag),
+    tagButtons(cause?.tags ?? [], label.tags, cause?.tone, toggleTag),
   ];
 }
 
-export const toolButtons = (session, actions) => [
+export const toolButtons = (session, actions, { suggest, source }) => [
   button("Z", "Undo", actions.undo, { disabled: !session.labelling.last }),
   button("←", "Back", actions.back, { disabled: session.position === 0 }),
   button("→", session.standing.mine || session.position + 1 < session.trail.length ? "Next" : "Skip", actions.forward, { disabled: !session.case }),
+  button("S", suggest ? "Hints on" : "Hints off", () => actions.toggle("suggest"), { title: "Show or hide suggestions" }),
+  button("M", "Source", () => actions.toggle("source"), { "aria-pressed": Boolean(source), title: "The exact text, not typeset" }),
   button("I", "Guidelines", actions.guidelines),
   button("?", "Keys", actions.keys),
 ];

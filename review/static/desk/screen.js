@@ -1,8 +1,9 @@
 /** Lays the review screen out, and redraws each part when what it shows has changed. */
 import { badge, h, keycap, show } from "../dom.js";
-import { casePane, suggestionOf } from "./case_pane.js";
+import { suggestionOf } from "./case/notes.js";
+import { Stage } from "./case/stage.js";
 import { isEmpty } from "./drafts.js";
-import { EvidencePane, warm } from "./evidence_pane.js";
+import { warm } from "./evidence_pane.js";
 import { causeButtons, lastLabel, markHint, suggestionLine, toolButtons } from "./label_bar.js";
 import { overturnBar } from "./overturn.js";
 import { queueCaution, queuePicker, saveStatus, showFigures } from "./score_strip.js";
@@ -50,8 +51,7 @@ export class Screen {
     this.root = root;
     this.preferences = preferences;
     Object.assign(this, { session, actions, drawn: new Map() });
-    this.evidence = new EvidencePane(actions.refresh);
-    const names = ["picker", "figures", "person", "banner", "case", "company", "suggestion", "causes", "extras", "last", "tools"];
+    const names = ["picker", "figures", "person", "banner", "company", "suggestion", "causes", "extras", "last", "tools"];
     const parts = (this.parts = Object.fromEntries(names.map((name) => [name, h(`.rg-${name}`)])));
     // Each keystroke goes to the draft of the case on screen, so no text is left to land on another.
     const box = (label, field, done) => h("input.rg-input", {
@@ -61,11 +61,11 @@ export class Screen {
     });
     this.note = box("Note", "note", () => session.labelling.remark({}));
     this.typedKey = box("Corrected key", "typed", actions.typeKey);
-    this.stage = h(".rg-stage");
-    this.side = h("section.rg-side", null, parts.case, parts.company, parts.suggestion,
-      h(".rg-draft", null, h("label", null, keycap("K"), this.typedKey), h("label", null, keycap("N"), this.note), parts.extras));
+    const draft = h(".rg-draft", null, h("label", null, keycap("K"), this.typedKey), h("label", null, keycap("N"), this.note), parts.extras);
+    this.stage = new Stage([parts.company, parts.suggestion, draft], actions, () => session.labelling.draft().step);
+    this.evidence = this.stage.evidence;
     this.dialog = h("dialog.rg-dialog", { onclick: ({ target }) => target === this.dialog && this.dialog.close() });
-    show(root, h(".rg-strip", null, parts.picker, parts.figures, parts.person), parts.banner, this.stage,
+    show(root, h(".rg-strip", null, parts.picker, parts.figures, parts.person), parts.banner, this.stage.element,
       parts.causes, h(".rg-foot", null, parts.last, parts.tools), this.dialog);
   }
 
@@ -91,11 +91,15 @@ export class Screen {
 
   draw() {
     const { session, actions } = this;
-    const { server, choice, case: shown } = session;
-    if (shown && shown !== this.shown) this.enter(shown);
+    const { server, case: shown } = session;
+    if (server) this.drawFrame();
     if (shown) this.drawCase(shown);
-    else this.vacate();
-    if (!server) return;
+    else this.stage.vacate(vacancy(session, actions));
+  }
+
+  drawFrame() {
+    const { session, actions } = this;
+    const { server, choice, case: shown } = session;
     const status = saveStatus(session, shown && !isEmpty(session.drafts.get(shown.subject)));
     const chosen = session.standing.mine?.cause;
     const { last } = session.labelling;
@@ -113,55 +117,25 @@ export class Screen {
       : causeButtons(server.causes, chosen, this.suggestion?.cause, actions.label));
     this.parts.causes.inert = !shown;
     this.part("last", [last?.label, saved, server.causes], () => last && lastLabel(last, session.labelling.cause(last.label.cause), saved, (tag) => actions.toggleTag(tag, last.label.subject)));
-    this.part("tools", [Boolean(last), session.position === 0, session.position + 1 < session.trail.length, chosen, Boolean(shown)], () => toolButtons(session, actions));
+    this.part("tools", [Boolean(last), session.position === 0, session.position + 1 < session.trail.length, chosen, Boolean(shown), this.preferences], () => toolButtons(session, actions, this.preferences));
     clearTimeout(this.warming);
     this.warming = setTimeout(() => warm(session.hand.filter((s) => !session.isDone(s)).map((s) => session.cases.get(s)).filter(Boolean)), 20);
-  }
-
-  enter(shown) {
-    if (!this.shown) show(this.stage, this.evidence.element, this.side);
-    if (shown.subject !== this.shown?.subject) for (const box of [this.note, this.typedKey]) box.value = "";
-    this.shown = shown;
-    this.drawn.delete("case");
-    this.drawn.delete("vacancy");
-    this.stage.dataset.caseId = shown.id;
-    this.stage.dataset.subject = shown.subject;
-    this.evidence.showCase(shown);
-    this.stage.classList.toggle("rg-wordy", Boolean(this.evidence.entries[0]?.leads ?? !this.evidence.entries.length));
-  }
-
-  vacate() {
-    this.shown = null;
-    delete this.stage.dataset.caseId;
-    delete this.stage.dataset.subject;
-    const content = vacancy(this.session, this.actions);
-    if (this.drawn.get("vacancy") !== content.textContent) show(this.stage, content);
-    this.drawn.set("vacancy", content.textContent);
   }
 
   drawCase(shown) {
     const { session, actions, suggestion } = this;
     const { standing, labelling } = session;
     const draft = labelling.draft();
-    const titles = Object.fromEntries(labelling.causes.map(({ name, title }) => [name, title]));
-    const { suggest } = this.preferences;
-    const view = { marked: draft.marked, suggest, titles, responseElsewhere: this.evidence.entries[0]?.leads };
-    this.part("case", [standing, draft.marked, suggest], (element) => {
-      show(element, casePane(shown, standing, view, actions));
-      const mark = element.querySelector(".rg-response mark");
-      if (mark && shown.response.length > 200) mark.parentElement.scrollTop = mark.offsetTop - 40;
-      return element;
-    });
     this.part("company", [session.news, session.taken, standing.mine], () => company(session, actions));
     const [marked, rekeyed] = [draft.marked.length > 0 && !standing.mine, labelling.keysInForce.length > 0];
     this.part("suggestion", [suggestion, marked, rekeyed], () => marked || rekeyed
       ? markHint(labelling, marked, actions.drop)
       : suggestion && suggestionLine(suggestion, labelling.cause(suggestion.cause), actions.accept));
-    this.part("extras", [draft.tags, suggest], () => [
-      h("button.rg-btn", { onclick: actions.tags, title: draft.tags.join(", ") }, keycap("T"), "Tags", draft.tags.length > 0 && badge(String(draft.tags.length), "accent")),
-      h("button.rg-btn", { onclick: () => actions.toggle("suggest"), title: "Show or hide suggestions" }, keycap("S"), suggest ? "Hints on" : "Hints off")]);
+    this.part("extras", [draft.tags], () =>
+      h("button.rg-btn", { onclick: actions.tags, title: draft.tags.join(", ") }, keycap("T"), "Tags", draft.tags.length > 0 && badge(String(draft.tags.length), "accent")));
     for (const [box, value] of [[this.note, draft.note], [this.typedKey, draft.typed || draft.marked.join(" | ")]]) {
-      if (document.activeElement !== box) box.value = value;
+      if (document.activeElement !== box || shown.subject !== this.stage.case?.subject) box.value = value;
     }
+    this.stage.draw(shown, standing, labelling, this.preferences);
   }
 }

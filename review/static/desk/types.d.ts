@@ -8,6 +8,7 @@ export interface Cause {
   effect: "defect" | "rescore" | "confirm" | "undecided" | "headroom" | "none";
   consequence: string;
   guideline: string;
+  tone: string;
 }
 
 export interface Finding {
@@ -28,13 +29,96 @@ export interface Case {
   kind: "choice" | "yes_no" | "number" | "text";
   options: string[];
   select_all: boolean;
+  question: string;
+  media: Media[];
+  /** By the number that the question gives it, a picture's place among the pictures. */
+  named: Record<string, number>;
+  tags: Record<string, string>;
   source_keys: string[];
+  references: Record<string, string[]>;
+  unsupported: string | null;
   findings: Finding[];
+  html: { question: string; values: Record<string, string>; response?: string; thinking?: string; rationale?: string };
   /** The rest are missing where the question has no attempt; `run` also while arms are hidden. */
   run?: string;
   outcome?: string;
   answer?: string | null;
+  written?: string | null;
   credit?: number | null;
+  repeat?: number;
+  response?: string;
+  span?: number[] | null;
+  error?: string | null;
+  rationale?: string;
+  scorer?: string;
+  tally?: Record<string, number>;
+  transcript?: Transcript;
+  retrieval?: Retrieval;
+}
+
+export interface Media {
+  digest: string;
+  suffix: string;
+}
+
+export interface Turn {
+  step: number;
+  role: string;
+  name: string;
+  text: string;
+  reasoning: string;
+  html?: string;
+  /** A tool's output, if it is JSON. */
+  indented?: string;
+  media: Media[];
+  calls: Call[];
+}
+
+export interface Call {
+  name: string;
+  arguments: [string, string][];
+  step: number;
+  match?: "expected" | "differs";
+  result: Turn | null;
+}
+
+export interface Action {
+  name: string;
+  arguments: [string, string][];
+  /** Of the nearest call, with each argument's expected and real value where they differ. */
+  step?: number;
+  differences?: [string, string, string][];
+}
+
+export interface Transcript {
+  turns: Turn[];
+  expected: Action[];
+  passing?: string | null;
+}
+
+export interface Card {
+  id: string;
+  html: string;
+  /** The ids of the gold passages that it is. */
+  gold: string[];
+}
+
+export interface Retrieval {
+  title: string;
+  ranked: Card[];
+  missed: Card[];
+  gold: number;
+}
+
+/** What a view of evidence is given; `evidence/index.js` describes it. */
+export interface ViewContext {
+  case: Case;
+  source: boolean;
+  bindKey(key: string, action: () => unknown): void;
+  reload(): void;
+  markStep(step: number): void;
+  markedStep(): number | null;
+  watch(watcher: { shown?(): void; changed?(): void; sought?(step: number): void }): void;
 }
 
 /** What a label says besides its judgement. */
@@ -71,6 +155,7 @@ export interface Standing {
   verdict?: "keep" | "drop" | "rekey" | "disputed" | null;
   ruled_by?: string | null;
   keys?: string[];
+  values?: Record<string, string>;
   outcome?: string | null;
   theirs?: string;
   /** It has the reviewer's label, but a new key has put it back in the queue. */

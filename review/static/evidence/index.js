@@ -4,16 +4,23 @@
  * context.case            the case on screen: subject, item, id, question, options, answer, …
  * context.bindKey(k, fn)  a key that works while this view is shown
  * context.reload()        fetch the case again, after the view has changed it on the server
+ * context.source          whether the reviewer has asked for texts' exact source
+ * context.markStep(n), context.markedStep()   the first wrong step, which the label keeps
+ * context.watch({shown, changed, sought})     called once it is laid out, after each change to the
+ *                         label, and with a step that another pane points to
  */
 import ofTracks from "../../tracks/views.js";
 import clip from "./clip.js";
 import image from "./image.js";
 import json from "./json.js";
 import passage from "./passage.js";
+import passages from "./passages.js";
+import response from "./response.js";
 import table from "./table.js";
 import trace from "./trace.js";
+import transcript from "./transcript.js";
 
-const byKind = { image, image_pair: image, json, passage, table, trace, video_span: clip };
+const byKind = { image, image_pair: image, json, passage, passages, response, table, trace, transcript, video_span: clip };
 
 export default function viewOf({ view, kind, data }) {
   const draws = (one) => (view ? one.name === view : one.kind === kind && (!one.holding || data?.[one.holding]));

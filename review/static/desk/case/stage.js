@@ -1,0 +1,159 @@
+/** Lays one case out over up to three panes: the question, the evidence and the response. */
+/** @import { Actions } from "../actions.js" */
+/** @import { Labelling } from "../labelling.js" */
+/** @import { Case, Draft, Standing } from "../types" */
+import { h, show } from "../../dom.js";
+import { openAtAnswer } from "../../evidence/prose.js";
+import response from "../../evidence/response.js";
+import { EvidencePane } from "../evidence_pane.js";
+import { answers } from "./answers.js";
+import { expectedActions } from "./expected.js";
+import { notes } from "./notes.js";
+import { heading, question } from "./question.js";
+
+/** A response of up to this many characters fits under the options. */
+const BRIEF = 240;
+const SCROLL_STEP = 80;
+/** In pixels: the stage that has room for a third pane, beside a plain view and beside a track's. */
+const THREE_PANES = { plain: 980, track: 1300 };
+
+/** @param {string} option */
+const isShort = (option) => option.replace(/\\[a-z]+|[{}$]/gi, "").length <= 10;
+
+export class Stage {
+  element = h(".rg-stage");
+  head = h(".rg-case-head");
+  question = h(".rg-question");
+  answers = h(".rg-options");
+  expected = h(".rg-expected");
+  notes = h(".rg-findings");
+  posed = h(".rg-posed");
+  body = h(".rg-case", null, this.head, this.posed, this.expected, this.notes);
+  /** @type {Case | null} */
+  case = null;
+  /** @type {Element[]} */
+  lent = [];
+  source = false;
+  drawn = "";
+
+  /**
+   * @param {Element[]} controls They go under the question.
+   * @param {Actions} actions
+   * @param {() => number | null} markedStep
+   */
+  constructor(controls, actions, markedStep) {
+    this.actions = actions;
+    this.side = h("section.rg-side", { "aria-label": "Question" }, this.body, controls);
+    this.evidence = new EvidencePane({ reload: actions.refresh, markStep: actions.markStep, markedStep });
+  }
+
+  /** @param {Element} content What stands in for a case. */
+  vacate(content) {
+    this.case = null;
+    for (const name of Object.keys(this.element.dataset)) delete this.element.dataset[name];
+    if (this.element.textContent !== content.textContent) show(this.element, content);
+  }
+
+  /**
+   * Draws only what has changed, so that scrolling and unfolding survive polls.
+   * @param {Case} shown
+   * @param {Standing} standing
+   * @param {Labelling} labelling
+   * @param {{suggest: boolean, source: boolean}} preferences
+   */
+  draw(shown, standing, labelling, { suggest, source }) {
+    const { marked } = labelling.draft();
+    const entering = shown !== this.case || source !== this.source;
+    if (entering) this.enter(shown, source);
+    const signature = JSON.stringify([standing, marked, suggest]);
+    if (entering || signature !== this.drawn) {
+      this.drawn = signature;
+      show(this.head, heading(shown, standing));
+      show(this.answers, answers(shown, standing, { marked, source }, this.actions.mark));
+      show(this.notes, notes(shown, standing, suggest, labelling, this.actions));
+    }
+    this.evidence.watcher?.changed?.();
+    if (entering) this.fit(shown);
+  }
+
+  /**
+   * @param {Case} shown
+   * @param {boolean} source
+   */
+  enter(shown, source) {
+    if (!this.case) show(this.element, this.side, this.evidence.element);
+    [this.case, this.source] = [shown, source];
+    Object.assign(this.element.dataset, { caseId: shown.id, subject: shown.subject });
+    for (const element of this.lent.splice(0)) element.remove();
+    show(this.question, question(shown, source));
+    show(
+      this.expected,
+      shown.transcript && expectedActions(shown.transcript, (step) => this.evidence.seek(step)),
+    );
+    show(this.posed, this.question, this.answers);
+    this.answers.toggleAttribute("data-short", shown.options.length > 0 && shown.options.every(isShort));
+    this.evidence.showCase(shown, source);
+  }
+
+  /**
+   * Gives the response a place, and the question the least room in which it is whole.
+   * @param {Case} shown
+   */
+  fit(shown) {
+    const [{ dataset }, main] = [this.element, this.evidence.entries[0]];
+    const brief = (shown.error ?? shown.response ?? "").length <= BRIEF && !shown.html.thinking;
+    const alone = !main || main.kind === "response";
+    dataset.layout = alone ? "text" : main.kind === "transcript" ? "transcript" : "evidence";
+    // A transcript ends with the response, so that is repeated only to be held against a key.
+    const repeated = shown.error || (brief && shown.source_keys.length > 0);
+    const answered = shown.outcome && (dataset.layout === "transcript" ? repeated : !alone);
+    const reply = answered ? this.placeResponse(shown, brief) : null;
+
+    const cut = () => this.posed.scrollHeight > this.posed.clientHeight + 1;
+    dataset.question = "";
+    if (cut()) dataset.question = alone && brief ? "widest" : "wide";
+    if (dataset.question && brief && cut()) {
+      if (alone) this.evidence.element.prepend(this.lend(h(".rg-aside", null, this.answers)));
+      else if (reply && !main.view) this.evidence.element.append(reply);
+    }
+    this.posed.scrollTop = 0;
+    if (reply?.lastElementChild) openAtAnswer(reply.lastElementChild);
+    this.evidence.watcher?.shown?.();
+  }
+
+  /**
+   * Beside evidence, a long response gets a third pane if there is room, and else goes under the options.
+   * @param {Case} shown
+   * @param {boolean} brief
+   */
+  placeResponse(shown, brief) {
+    const [{ view, kind }] = this.evidence.entries;
+    const apart =
+      !brief && this.element.clientWidth >= THREE_PANES[view || kind === "video_span" ? "track" : "plain"];
+    const content = [h("h4", null, "Response"), response({}, { case: shown, source: this.source })];
+    const reply = this.lend(h(apart ? "section.rg-reply" : ".rg-response", { "data-brief": brief }, content));
+    (apart ? this.evidence.element : this.posed).after(reply);
+    if (apart) {
+      this.element.dataset.layout = "three";
+      this.evidence.omit("response");
+    }
+    return reply;
+  }
+
+  /**
+   * Scrolls the response, or else the first pane that has more to show.
+   * @param {1 | -1} direction
+   */
+  scroll(direction) {
+    const panes = [".rg-said", ".rg-scroll", ".rg-posed"].flatMap((name) => [
+      ...this.element.querySelectorAll(name),
+    ]);
+    panes.find((pane) => pane.scrollHeight > pane.clientHeight)?.scrollBy(0, direction * SCROLL_STEP);
+  }
+
+  /** @param {HTMLElement} element It leaves with the case. */
+  lend(element) {
+    this.lent.push(element);
+    return element;
+  }
+}

@@ -1,0 +1,1 @@
+"""Questions and responses as HTML, with their maths and Markdown typeset."""
