@@ -68,6 +68,8 @@ def routes(site: Site, api: Api) -> list[BaseRoute]:
         except ValidationError as error:
             first = error.errors()[0]
             return _refusal(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+        if isinstance(result, Response):
+            return result
         return Response(to_json(result, inf_nan_mode="null"), media_type="application/json")
 
     async def call(request: Request) -> Response:

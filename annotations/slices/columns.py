@@ -57,11 +57,14 @@ class Column:
         codes, values = pd.factorize(cells)
         return cls([as_id(value) for value in values.tolist()], np.arange(len(cells)), codes)
 
-    def has(self, value: str, size: int) -> "Column":
+    def holds(self, value: str, size: int) -> NDArray[np.bool_]:
         found = np.zeros(size, np.bool_)
         if value in self.values:
             found[self.rows[self.codes == self.values.index(value)]] = True
-        return Column.single(np.where(found, "yes", "no"))
+        return found
+
+    def has(self, value: str, size: int) -> "Column":
+        return Column.single(np.where(self.holds(value, size), "yes", "no"))
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:

@@ -66,16 +66,14 @@ class Slicing:
     def fields(self, code: int) -> dict[str, str]:
         return dict(zip(self.by, self.values[code], strict=True))
 
-    def title(self, code: int) -> str:
-        return CROSS.join(shown(self.values[code]))
-
     def count(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
         """How many of the chosen rows each slice has."""
         return np.bincount(self.codes[chosen[self.rows]], minlength=len(self.values))
 
-    def within(self, code: int, size: int) -> NDArray[np.bool_]:
+    def within(self, values: tuple[str, ...], size: int) -> NDArray[np.bool_]:
         inside = np.zeros(size, np.bool_)
-        inside[self.rows[self.codes == code]] = True
+        if values in self.values:
+            inside[self.rows[self.codes == self.values.index(values)]] = True
         return inside
 
     def crossed(self, other: "Slicing") -> "Slicing":
@@ -127,6 +125,11 @@ def offered_fields(study: Snapshot, board: Board) -> dict[str, list[str]]:
     return {heading: names for heading, names in offered.items() if names}
 
 
+def is_numeric(study: Snapshot, board: Board, field: str) -> bool:
+    column = _column(study, board, field)
+    return column is not None and column.is_numeric
+
+
 def _cuts(column: Column) -> bool:
     count = len(column.values)
     repeats = count <= min(MOST_OFFERED, max(FEW_VALUES, len(column.rows) / 2))
@@ -137,7 +140,8 @@ def _slicing(study: Snapshot, board: Board, spec: str) -> Slicing:
     name, how = spec, ""
     if (column := _column(study, board, spec)) is None:
         name, _, how = spec.rpartition(":")
-        if name in ("tag", "finding") or (column := _column(study, board, name)) is None:
+        unknown = name in ("tag", "finding") and how != "values"
+        if unknown or (column := _column(study, board, name)) is None:
             fields = [field for names in offered_fields(study, board).values() for field in names]
             raise UnknownField(
                 f"The run {board.run.name!r} has no field {spec[:80]!r} to slice by. "

@@ -1,6 +1,7 @@
-"""Finding cases by run, outcome, cause, group and text."""
+"""Finding cases by outcome, verdict, slice and text, and putting them in order."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from annotations.queue.queue import Ticket
+from annotations.slices.columns import Column, natural_order, review_columns
+from annotations.slices.slicing import UnknownField, slice_by
 from annotations.study.board import CORRECT, DROPPED, STATES, Board, attempted
+from annotations.study.earlier import labelled_before
 from annotations.study.snapshot import Snapshot
 
 _SEARCH = """
@@ -26,27 +30,61 @@ class CaseFilter(BaseModel, frozen=True, extra="forbid"):
     cause: str = ""
     """A cause, `disputed` or `unreviewed`."""
     group: str = ""
+    tag: str = ""
+    before: str = ""
+    """A cause, or `tag:NAME`: the cases that were labelled before it existed."""
+    by: str = ""
+    """A field, as `--by` takes it. Then `value` must match, even if it is empty."""
+    value: str = ""
+    by2: str = ""
+    value2: str = ""
     search: str = ""
+    sort: str = ""
+    """`run`, `outcome` or a field; after a minus sign, from last to first."""
 
 
 @dataclass(frozen=True)
 class Matches:
-    """The matching rows of each board."""
+    """Match `n` is row `rows[n]` of `boards[places[n]]`."""
 
-    parts: list[tuple[Board, NDArray[np.intp]]]
+    boards: list[Board]
+    places: NDArray[np.intp]
+    rows: NDArray[np.intp]
 
     def __len__(self) -> int:
-        return sum(len(rows) for _, rows in self.parts)
+        return len(self.rows)
 
     def tickets(self, skip: int = 0) -> Iterator[Ticket]:
-        for board, rows in self.parts:
-            yield from (Ticket(board, int(row)) for row in rows[skip:])
-            skip = max(0, skip - len(rows))
+        for place, row in zip(self.places[skip:], self.rows[skip:], strict=True):
+            yield Ticket(self.boards[place], int(row))
 
 
 def find_cases(study: Snapshot, wanted: CaseFilter) -> Matches:
-    boards = study.boards(wanted.run) if wanted.run else map(study.board, study.runs)
-    return Matches([(b, np.flatnonzero(_matching(study, b, wanted))) for b in boards])
+    boards = study.boards(wanted.run) if wanted.run else list(map(study.board, study.runs))
+    found = [np.flatnonzero(_matching(study, board, wanted)) for board in boards]
+    places = np.repeat(np.arange(len(boards)), [len(rows) for rows in found])
+    rows = np.concatenate([np.zeros(0, np.intp), *found])
+    if len(rows) and (field := wanted.sort.removeprefix("-")):
+        cells = [values_of(study, b, field)[own] for b, own in zip(boards, found, strict=True)]
+        column = Column.single(np.concatenate(cells))
+        ranks = np.argsort(natural_order(column))[column.codes]
+        order = np.argsort(ranks if field == wanted.sort else -ranks, kind="stable")
+        places, rows = places[order], rows[order]
+    return Matches(boards, places, rows)
+
+
+def values_of(study: Snapshot, board: Board, field: str) -> NDArray[np.object_]:
+    """Each row's value of a field; of a list, the last."""
+    if field in ("id", "answer"):
+        return np.asarray(getattr(board, field))
+    if field == "outcome":
+        return np.asarray(np.array(STATES, object)[board.corrected])
+    values = np.full(len(board), board.run.name if field == "run" else "", object)
+    with suppress(UnknownField):
+        if field != "run":
+            slicing = slice_by(study, board, [] if field == "group" else [f"{field}:values"])
+            values[slicing.rows] = np.array(slicing.cuts[0].values, object)[slicing.codes]
+    return values
 
 
 def _matching(study: Snapshot, board: Board, wanted: CaseFilter) -> NDArray[np.bool_]:
@@ -59,10 +97,29 @@ def _matching(study: Snapshot, board: Board, wanted: CaseFilter) -> NDArray[np.b
         keep &= board.has_cause(wanted.cause)
     if wanted.group:
         keep &= _is(board.group, tuple(board.groups), wanted.group)
+    if wanted.before:
+        keep &= labelled_before(study, board, wanted.before)
+    for field, value in ((wanted.by, wanted.value), (wanted.by2, wanted.value2)):
+        try:
+            keep &= slice_by(study, board, [field]).within((value,), len(board)) if field else True
+        except UnknownField:
+            keep[:] = False
+    if wanted.tag:
+        keep &= review_columns(study, board)["tag"].holds(wanted.tag, len(board))
     if text := wanted.search.strip():
         found = {uid for (uid,) in study.workspace.query(_SEARCH, board.run.name, text)}
+        found |= _remarked(study, text)
         keep &= np.fromiter(map(found.__contains__, board.uid), np.bool_, len(board))
     return keep
+
+
+def _remarked(study: Snapshot, text: str) -> set[str]:
+    """From the snapshot's labels, not the database's, since it may leave out blind ones."""
+    return {
+        label.subject
+        for label in study.book.current()
+        if text.casefold() in "\n".join((label.note, *label.tags)).casefold()
+    }
 
 
 def _has_outcome(board: Board, outcome: str) -> NDArray[np.bool_]:

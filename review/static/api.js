@@ -14,7 +14,8 @@ export async function call(name, body = {}, { keepalive = false, timeout = TIMEO
     signal: AbortSignal.timeout(timeout),
     keepalive,
   });
-  if (response.ok) return response.json();
+  const [, file] = response.headers.get("Content-Disposition")?.match(/filename="(.+)"/) ?? [];
+  if (response.ok) return file ? new File([await response.blob()], file) : response.json();
   const message = (await response.json().catch(() => null))?.error;
   throw message ? new Refusal(message) : new Error(`The server answered ${response.status}.`);
 }

@@ -3,7 +3,8 @@
  *
  * - A change in, or a named button of, `form[data-view]`: its fields choose what is shown.
  * - Submitting `form[data-call]`: the call answers with the new page, with {message, value} for
- *   the form's own output and text area, or with {name, text} for a file to save.
+ *   the form's own output and text area, or with a file to save.
+ * - A click on `a[data-choice]`: its JSON becomes the fields of the tab that `data-open-tab` names.
  */
 import { Refusal, call } from "./api.js";
 import { h, show } from "./dom.js";
@@ -14,9 +15,9 @@ const TYPING_MS = 200;
 const explain = (error) =>
   error instanceof Refusal ? error.message : "The server did not answer. Try again in a moment.";
 
-function save({ name, text }) {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/html" }));
-  h("a", { href, download: name }).click();
+function save(file) {
+  const href = URL.createObjectURL(file);
+  h("a", { href, download: file.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
 }
 
@@ -59,10 +60,11 @@ export function mount(page, view) {
     const report = (text, tone) => show(output, h("span", { "data-tone": tone }, text));
     button.disabled = true;
     try {
+      for (const [name, value] of Object.entries(fields)) if (value instanceof File) fields[name] = await value.text();
       const result = await call(form.dataset.call, fields, { timeout: TIMEOUT_MS });
       show(output);
       if (typeof result === "string") paint(result);
-      else if (result.name) save(result);
+      else if (result.name) save(result instanceof File ? result : new File([result.text], result.name));
       else {
         form.querySelector("textarea").value = result.value;
         report(result.message, "good");
@@ -80,6 +82,13 @@ export function mount(page, view) {
     if (target.type !== "search") return;
     clearTimeout(typing);
     typing = setTimeout(() => document.getElementById(target.id).form.requestSubmit(), TYPING_MS);
+  });
+  page.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches("a[data-choice]") && target.click());
+  page.addEventListener("click", ({ target }) => {
+    const { choice, openTab } = target.closest("a[data-choice]")?.dataset ?? {};
+    if (!choice) return;
+    choose(`${openTab}/view`, JSON.parse(choice));
+    if (view === `${openTab}/view`) load();
   });
   page.addEventListener("submit", (event) => {
     event.preventDefault();

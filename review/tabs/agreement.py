@@ -1,4 +1,4 @@
-"""The Agreement tab: how far reviewers agree, their disputes, and the guidelines."""
+"""The Agreement tab: how far reviewers agree, their disputes, and the causes and tags."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ from core.errors import RegradeError
 from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import render
+from review.tabs.causes import add_tag, apply_edit, editor, saved
 
 MAX_SHOWN = 10
 
@@ -51,7 +52,8 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         rulings=rulings,
         ruled_items=study.workspace.items([label.item for label in rulings]),
         causes=decided(study.causes),
-        guidelines=study.causes.values(),
+        editing=bool(body.get("editing")),
+        **editor(study),
         may_adjudicate=visit.may_adjudicate,
         reviewer=visit.reviewer,
     )
@@ -74,8 +76,13 @@ def withdraw(visit: Visit, body: dict[str, Any]) -> str:
 def reword(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
     change = Rewording.model_validate(body)
     edit_guideline(visit.study, change.cause, change.text, _adjudicator(visit))
-    saved = require_cause(visit.study.snapshot().causes, change.cause)
-    return {"message": f"Saved the guideline for {saved.title.lower()}.", "value": saved.guideline}
+    cause = require_cause(visit.study.snapshot().causes, change.cause)
+    return {"message": f"Saved the guideline for {cause.title.lower()}.", "value": cause.guideline}
+
+
+def edit(visit: Visit, body: dict[str, Any]) -> str:
+    apply_edit(visit, body)
+    return view(visit, {"editing": True})
 
 
 def _adjudicator(visit: Visit) -> str:
@@ -89,4 +96,7 @@ API = {
     "agreement/rule": rule,
     "agreement/withdraw": withdraw,
     "agreement/reword": reword,
+    "agreement/edit": edit,
+    "agreement/causes": saved,
+    "tag": add_tag,
 }

@@ -1,5 +1,6 @@
 """The Cases tab: a table to filter and search, whose rows open on the review screen."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from annotations.queue.queue import Queue, Ticket
 from annotations.study.board import STATES
-from annotations.study.search import CaseFilter, find_cases
+from annotations.study.search import CaseFilter, find_cases, values_of
 from annotations.study.snapshot import Snapshot
 from annotations.team.blindness import seen_by
 from core.names import groupings
@@ -16,8 +17,10 @@ from core.records import Item
 from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import cause_title, render
+from review.slice_menus import SliceMenus
 
 PAGE = 50
+_SHOWN = ("group", "answer", "cause", "tag")
 _OUTCOMES = [
     ("Any failure", "failure"),
     *((name.capitalize(), name) for name in STATES),
@@ -26,7 +29,9 @@ _OUTCOMES = [
 ]
 
 
-class _Choice(CaseFilter, frozen=True):
+class _Choice(CaseFilter, frozen=True, extra="ignore"):
+    """`by` and `by2` are as `SliceMenus` reads them, and a chosen value comes after an `=`."""
+
     page: int = Field(0, ge=0)
 
 
@@ -43,6 +48,8 @@ def _row(study: Snapshot, ticket: Ticket, item: Item, queue: Queue) -> dict[str,
         "raw": STATES[board.raw[row]],
         "corrected": STATES[board.corrected[row]],
         "cause": "awaits a second label" if queue.is_blind(ticket) else board.verdict(row),
+        "tags": study.tags(ticket.item, ticket.subject),
+        "fields": [],
         "flagged": board.flagged[row],
     }
 
@@ -52,10 +59,20 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     study = seen_by(whole, visit.reviewer)
     runs = list(groupings(study.runs.values()))
     run = chosen.run if chosen.run in runs else ""
-    boards = study.boards(run) if run else map(study.board, study.runs)
-    groups = sorted({group for board in boards for group in board.groups if group})
-    group = chosen.group if chosen.group in groups else ""
-    wanted = CaseFilter(**chosen.model_dump(exclude={"page"}) | {"run": run, "group": group})
+    boards = study.boards(run) if run else [study.board(name) for name in study.runs]
+    # The review screen shows one run's or experiment's score, so its queue can't span others.
+    one_queue = bool(run) or len(study.runs) == 1
+    slices = SliceMenus(study, boards if one_queue else [], body)
+    menus = {
+        "run": [(name, name) for name in runs],
+        "outcome": _OUTCOMES,
+        "cause": [(cause_title(name), name) for name in ("unreviewed", *study.causes, "disputed")],
+        "group": _plain(group for board in boards for group in board.groups if group),
+        "tag": _plain(tag for label in study.book.current() for tag in label.tags),
+        "before": [(cause_title(name), name) for name in study.taxonomy.causes]
+        + [(f"Tag: {tag}", f"tag:{tag}") for tag in study.taxonomy.tags],
+    }
+    wanted = _filter(chosen, menus, slices)
     matches = find_cases(study, wanted)
     last = max(0, (len(matches) - 1) // PAGE)
     page = min(chosen.page, last)
@@ -63,18 +80,33 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     items = study.workspace.items(list({ticket.item for ticket in tickets}))
     queue = Queue(whole, [], visit.reviewer)
     rows = [_row(study, ticket, items[ticket.item], queue) for ticket in tickets]
-    menus = {
-        "run": [(name, name) for name in runs],
-        "outcome": _OUTCOMES,
-        "cause": [(cause_title(name), name) for name in ("unreviewed", *study.causes, "disputed")],
-        "group": [(name, name) for name in groups],
-    }
+    fields = [menu.field for menu in slices.menus if menu.field not in ("", *_SHOWN)]
+    for field in fields:
+        values = {board: values_of(study, board, field) for board in {t.board for t in tickets}}
+        for ticket, row in zip(tickets, rows, strict=True):
+            row["fields"].append(values[ticket.board][ticket.row])
     paging = {"page": page, "last": last, "first": page * PAGE, "total": len(matches)}
-    # The review screen shows one run's or experiment's score, so its queue can't span others.
-    one_queue = bool(run) or len(study.runs) == 1
-    return render(
-        "cases.html", rows=rows, menus=menus, wanted=wanted, one_queue=one_queue, **paging
-    )
+    filters = {"menus": menus, "slices": slices, "wanted": wanted, "one_queue": one_queue}
+    return render("cases.html", rows=rows, fields=fields, **filters, **paging)
+
+
+def _plain(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(set(names))]
+
+
+def _filter(
+    chosen: _Choice, menus: Mapping[str, Sequence[tuple[str, str]]], slices: SliceMenus
+) -> CaseFilter:
+    """Only what the menus offer, so that the page shows every filter that is in force."""
+    fields = {"search": chosen.search, "sort": chosen.sort}
+    for name, choices in menus.items():
+        if any(value == getattr(chosen, name) for _, value in choices):
+            fields[name] = getattr(chosen, name)
+    for menu in slices.menus:
+        picked = getattr(chosen, name := menu.name.replace("by", "value"))
+        if menu.cut and picked.startswith("=") and picked[1:] in menu.cut.values:
+            fields |= {menu.name: menu.cut.fixed, name: picked[1:]}
+    return CaseFilter(**fields)
 
 
 def build(site: Site, tab: gr.Tab) -> None:
