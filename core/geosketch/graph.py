@@ -1,7 +1,7 @@
 """Graph Schema v2: a figure's points, strokes, circles, relations and goal."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -39,6 +39,11 @@ class Graph(BaseModel, frozen=True, extra="forbid"):
         default=(), description="Two names are a segment, three an angle."
     )
     goal: Goal | None = None
+    givens: tuple[Annotated[str, Field(max_length=500)], ...] = Field(
+        default=(),
+        max_length=MAX_POINTS,
+        description='All that the problem states and asks, in plain notation: "AB = 5", "Find x".',
+    )
     frame: tuple[int, int] | None = Field(
         default=None, description="The picture's size, if the coordinates are its pixels."
     )

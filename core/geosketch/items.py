@@ -14,6 +14,7 @@ from core.geosketch.program import Result, execute
 from core.geosketch.proposers.counterfactual import counterfactual
 from core.geosketch.proposers.rules import propose
 from core.geosketch.settings import Settings, read_settings
+from core.geosketch.solver.verdict import FIGURE, Verdict, check
 from core.geosketch.validator import validate
 from core.media import MediaStore
 from core.records import Evidence, Finding, Item, Kind
@@ -67,13 +68,13 @@ def to_item(problem: Problem, media: MediaStore) -> Item:
     findings: tuple[Finding, ...] = ()
     if problem.graph:
         context["graph"] = problem.graph.to_json()
-        findings = _check_figure(problem.graph)
+        findings = (check_problem(problem).finding(), *_check_figure(problem.graph))
     if problem.auxiliary_text:
         context["auxiliary_text"] = problem.auxiliary_text
     if problem.auxiliary_image:
         official = media.add_file(problem.auxiliary_image, joined=True)
         context["auxiliary_image"] = official.model_dump()
-    figure = Evidence(kind="image", title="Figure", media=item.media[:1])
+    figure = Evidence(kind="image", title=FIGURE, media=item.media[:1])
     return item.model_copy(
         update={
             "context": item.context | context,
@@ -84,23 +85,37 @@ def to_item(problem: Problem, media: MediaStore) -> Item:
     )
 
 
+def _kind(problem: Problem) -> Kind:
+    is_number = re.fullmatch(r"-?[\d.]+(/[\d.]+)?°?", problem.key or "")
+    return "choice" if problem.options else "number" if is_number else "text"
+
+
+def _keys(problem: Problem) -> tuple[str, ...]:
+    key = problem.key
+    return parse_keys(key, _kind(problem), problem.options) or (key,) if key else ()
+
+
 def _plain_item(problem: Problem, media: MediaStore) -> Item:
-    key = problem.key or ""
-    is_number = re.fullmatch(r"-?[\d.]+(/[\d.]+)?°?", key)
-    kind: Kind = "choice" if problem.options else "number" if is_number else "text"
     pictures = (media.add_file(problem.image),) if problem.image else ()
     item = Item(
         id=problem.id,
         question=problem.text or "Solve the problem in the picture.",
-        kind=kind,
+        kind=_kind(problem),
         options=problem.options,
         media=pictures,
-        keys={"dataset": parse_keys(key, kind, problem.options) or (key,)} if key else {},
+        keys={"dataset": _keys(problem)} if problem.key else {},
         tags=problem.tags,
         cluster=pictures[0].digest[:16] if pictures else None,
         provenance=problem.provenance,
     )
     return with_gates(item)
+
+
+def check_problem(problem: Problem) -> Verdict:
+    if problem.graph is None:
+        return Verdict(status="unsupported", reason=problem.reason or "It has no figure.")
+    keys = problem.item.accepted if problem.item else _keys(problem)
+    return check(problem.graph, problem.text, problem.options, keys).verdict
 
 
 def _check_figure(graph: Graph) -> tuple[Finding, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal, Protocol
 
 from pydantic import Field
@@ -226,3 +227,22 @@ Relation = Annotated[
     | Tangent,
     Field(discriminator="type"),
 ]
+
+
+def collinear_rows(relations: Iterable[object]) -> list[set[str]]:
+    """The largest sets of points that are stated to lie on one line."""
+    rows: list[set[str]] = []
+    for relation in relations:
+        match relation:
+            case OnLine(point=point, line=line) | Midpoint(point=point, segment=line):
+                stated = [{point, *line}]
+            case Intersection(point=point, lines=lines):
+                stated = [{point, *line} for line in lines]
+            case _:
+                stated = []
+        for row in stated:
+            while shared := [other for other in rows if len(other & row) > 1]:
+                rows = [other for other in rows if other not in shared]
+                row = row.union(*shared)
+            rows.append(row)
+    return rows

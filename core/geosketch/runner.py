@@ -132,7 +132,7 @@ def _graph_json(result: Result) -> str:
             return [plain(part) for part in value]
         return float(f"{value:.4g}") if isinstance(value, float) else value
 
-    graph = result.graph
+    graph = result.graph.model_copy(update={"givens": ()})
     value = graph.to_json() | {
         "points": graph.positions(),
         "segments": [stroke.points for stroke in graph.segments],

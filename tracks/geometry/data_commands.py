@@ -1,32 +1,69 @@
-"""`regrade geo graphs` and `regrade geo perceive`: figures from datasets and from pictures."""
+"""`regrade geo graphs`, `check` and `perceive`: figures from datasets and from pictures."""
 
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit, text_table
 
+if TYPE_CHECKING:
+    from core.geosketch.datasets import Problem
+
 commands = typer.Typer()
 
+DatasetArgument = Annotated[
+    Path, typer.Argument(help="Geometry3K, GeoLaux, pictures, or a plain dataset.")
+]
+LimitOption = Annotated[int | None, typer.Option(min=1, help="Stop after this many.")]
 
-@commands.command()
-def graphs(
-    dataset: Annotated[
-        Path, typer.Argument(help="Geometry3K, GeoLaux, pictures, or a plain dataset.")
-    ],
-    limit: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
-) -> None:
-    """Show which problems have a complete graph that lies on the picture, and why others don't."""
-    from itertools import islice
 
+def _problems(dataset: Path, limit: int | None) -> Iterator["Problem"]:
     from tqdm import tqdm
 
     from core.geosketch.datasets import load_problems
 
     problems = islice(load_problems(dataset), limit)
+    yield from tqdm(problems, unit=" problems", disable=None, leave=False)
+
+
+@commands.command()
+def check(
+    dataset: DatasetArgument,
+    limit: LimitOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Solve each figure to scale from its givens, measure its goal, and compare with the key."""
+    from core.geosketch.items import check_problem
+
+    rows = [
+        {"id": problem.id} | check_problem(problem).model_dump(mode="json")
+        for problem in _problems(dataset, limit)
+    ]
+
+    def summary() -> str:
+        counts = Counter(row["status"].replace("_", " ") for row in rows)
+        total = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        listed = [row for row in rows if row["status"] != "confirmed" or len(rows) == 1]
+        listed.sort(key=lambda row: (row["status"] == "unsupported", row["status"]))
+        lines = [f"{r['id']}: {r['status'].replace('_', ' ')}. {r['reason']}" for r in listed]
+        return "\n".join([*lines, "", f"{len(rows)} problems: {total}."]).strip()
+
+    emit(rows, as_json, summary)
+
+
+@commands.command()
+def graphs(
+    dataset: DatasetArgument,
+    limit: LimitOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Show which problems have a complete graph that lies on the picture, and why others don't."""
     rows: list[dict[str, Any]] = [
         {
             "id": problem.id,
@@ -35,7 +72,7 @@ def graphs(
             "points": problem.graph.positions() if problem.graph else {},
             "reason": problem.reason,
         }
-        for problem in tqdm(problems, unit=" problems", disable=None, leave=False)
+        for problem in _problems(dataset, limit)
     ]
 
     def summary() -> str:

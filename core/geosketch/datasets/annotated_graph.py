@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import Annotated, NamedTuple
 
@@ -14,11 +15,22 @@ from core.geosketch.datasets.derive import derive_points
 from core.geosketch.datasets.logic_forms import POINT_NAME, names_in, parse
 from core.geosketch.datasets.placement import center_of, lay_on_paper, rims_of, size_circles
 from core.geosketch.datasets.printed_names import printed_names
-from core.geosketch.datasets.statements import Statements
+from core.geosketch.datasets.wording import Wording
+from core.geosketch.givens import (
+    ASSUMED,
+    Given,
+    goal_of,
+    in_prose,
+    measures_of,
+    read_givens,
+    relations_of,
+)
+from core.geosketch.givens.layout import Layout
 from core.geosketch.graph import MAX_POINTS, Graph
 from core.geosketch.parts import Name, Pair, Point, Stroke
 from core.geosketch.perception import perceive
-from core.geosketch.relations import OnCircle, Tangent
+from core.geosketch.relations import OnCircle, OnLine, Tangent
+from core.geosketch.validator import check_relation
 
 _Pixel = Annotated[float, Field(allow_inf_nan=False, ge=-1e6, le=1e6)]
 
@@ -46,14 +58,13 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
     stated = {name: at for name, at in stated.items() if name not in strays}
     segments = _segments(annotation.line_instances)
     centers = [name for name in annotation.circle_instances if POINT_NAME.fullmatch(name)]
-    drawn = [parse(text) for text in annotation.diagram_logic_form]
-    told = annotation.dissolved_text_logic_form or annotation.text_logic_form
-    forms = [*drawn, *map(parse, told)]
-    statements = Statements(stated, segments, forms)
-    relations = list(dict.fromkeys(r for form in forms for r in statements.relations(form)))
+    drawn = annotation.diagram_logic_form
+    forms = (*drawn, *(annotation.dissolved_text_logic_form or annotation.text_logic_form))
+    layout = Layout(stated, segments, {})
+    relations = relations_of(read_givens(Wording(forms, layout, question).lines(forms), layout))
 
     needed = {*strays, *centers, *(name for pair in segments for name in pair)}
-    needed.update(name for form in drawn for name in names_in(form))
+    needed.update(name for form in drawn for name in names_in(parse(form)))
     derived = derive_points(sorted(needed - stated.keys()), stated, relations)
     for name in _strays(stated | derived, math.hypot(*image.size)):
         derived.pop(name, None)
@@ -76,7 +87,6 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
         remarks.append(misfit)
 
     segments = _placed(segments, at)
-    relations = [r for r in relations if all(name in at for name in r.names())]
     rims = rims_of(centers, relations, at)
     circles, arcs = size_circles(rims, at, None if misfit else paper)
     ids = {circle.id for circle in circles}
@@ -86,9 +96,13 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
     printed = at.keys() if misfit else printed_names(image, at, question) | seen.keys()
     unmarked = set(centers).difference(printed, *segments)
     unmarked = {n for n in unmarked & at.keys() if not paper.on_ink(np.array([at[n]])).any()}
-    statements = Statements(at, segments, forms)
-    measures = dict.fromkeys(m for form in drawn if (m := statements.measure(form)))
-    if goal := statements.goal(forms, question):
+    layout = Layout(at, segments, {c.id: (c.center, c.radius or 0.0) for c in circles})
+    wording = Wording(forms, layout, question, None if misfit else image)
+    givens = read_givens(wording.lines(forms), layout)
+    givens += _only_in_prose(question, givens, layout)
+    relations = [relation for relation in relations_of(givens) if layout.has(relation.names())]
+    measures = measures_of(read_givens(wording.lines(drawn), layout))
+    if goal := goal_of(givens, question):
         placed = tuple(name for name in goal.points if name in at)
         goal = goal if placed == goal.points else goal.model_copy(update={"points": ()})
     graph = Graph(
@@ -112,7 +126,29 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
         goal=goal,
         frame=None if misfit else image.size,
     )
-    return Built(graph, not missing and not unsized, remarks)
+    lines = tuple(_as_far_as_drawn(given, graph) for given in givens[:MAX_POINTS])
+    return Built(graph.model_copy(update={"givens": lines}), not missing and not unsized, remarks)
+
+
+def _only_in_prose(question: str, givens: list[Given], layout: Layout) -> list[Given]:
+    """What the question says and the annotation left out."""
+
+    def is_new(said: Given) -> bool:
+        if said.goal:
+            return not any(given.goal for given in givens)
+        return not any(given.facts and set(said.points) <= set(given.points) for given in givens)
+
+    said = in_prose(question, layout, [given.text for given in givens])
+    return [replace(given, text=given.text + ASSUMED) for given in filter(is_new, said)]
+
+
+def _as_far_as_drawn(given: Given, graph: Graph) -> str:
+    """A point that is stated to lie where it is plainly not drawn may be the annotator's slip."""
+    match given.facts:
+        case (OnLine() | OnCircle() as fact,) if fact in graph.relations and not given.assumed:
+            if (check := check_relation(graph, fact)).residual > 1.5 * check.tolerance:
+                return given.text + ASSUMED
+    return given.text
 
 
 def _strays(points: Mapping[str, complex], diagonal: float) -> list[str]:

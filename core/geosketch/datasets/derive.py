@@ -7,13 +7,12 @@ from statistics import median
 from core.geosketch import plane
 from core.geosketch.parts import Pair
 from core.geosketch.relations import (
-    Intersection,
     Midpoint,
     OnCircle,
-    OnLine,
     Parallel,
     Perpendicular,
     Relation,
+    collinear_rows,
 )
 
 Positions = Mapping[str, complex]
@@ -37,25 +36,6 @@ def derive_points(
         if len(found) == before:
             break
     return found
-
-
-def collinear_rows(relations: Sequence[Relation]) -> list[set[str]]:
-    """The largest sets of points that are stated to lie on one line."""
-    rows: list[set[str]] = []
-    for relation in relations:
-        match relation:
-            case OnLine(point=point, line=line) | Midpoint(point=point, segment=line):
-                stated = [{point, *line}]
-            case Intersection(point=point, lines=lines):
-                stated = [{point, *line} for line in lines]
-            case _:
-                stated = []
-        for row in stated:
-            while shared := [other for other in rows if len(other & row) > 1]:
-                rows = [other for other in rows if other not in shared]
-                row = row.union(*shared)
-            rows.append(row)
-    return rows
 
 
 def _place(

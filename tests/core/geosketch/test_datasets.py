@@ -6,8 +6,10 @@ from PIL import Image
 from core.errors import RegradeError
 from core.geosketch.datasets import load_problems, problem_ids
 from core.geosketch.datasets.derive import derive_points
-from core.geosketch.datasets.logic_forms import parse, plain_math
-from core.geosketch.datasets.statements import Statements
+from core.geosketch.datasets.logic_forms import plain_math
+from core.geosketch.datasets.wording import Wording
+from core.geosketch.givens import read_givens, relations_of
+from core.geosketch.givens.layout import Layout
 from core.geosketch.validator import validate
 from tests.core.geosketch.diagrams import (
     SIDES,
@@ -30,9 +32,8 @@ def assert_lies_on(graph, points):
 
 
 def relations(*texts, points=None):
-    forms = [parse(text) for text in texts]
-    statements = Statements(points or {}, [], forms)
-    return [relation for form in forms for relation in statements.relations(form)]
+    layout = Layout(points or {}, [], {})
+    return relations_of(read_givens(Wording(texts, layout, "").lines(texts), layout))
 
 
 def test_a_geometry3k_problem_is_read_and_laid_on_its_picture(tmp_path):

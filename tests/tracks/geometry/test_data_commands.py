@@ -29,3 +29,16 @@ def test_an_unreadable_picture_is_named_and_nothing_is_written(regrade, tmp_path
     result = regrade("geo", "perceive", "good.png", "bad.png", "--out", "graphs", status=2)
     assert "bad.png: not a readable picture" in result.stderr
     assert not (tmp_path / "graphs").exists()
+
+
+def test_check_measures_each_goal_and_says_why_it_cannot(regrade, tmp_path):
+    for name, side in (("1", "8"), ("2", r"\frac{16}{\sqrt{3}}"), ("3", "y")):
+        forms = [f"Equals(LengthOf(Line(A,B)),{side})", "Find(x)"]
+        geometry3k_problem(tmp_path / "set" / name, text_logic_form=forms)
+    rows = regrade.json("geo", "check", "set")
+    assert [(row["id"], row["status"], row["value"], row["proposed"]) for row in rows] == [
+        ("1", "confirmed", pytest.approx(4 * 3**0.5), []),
+        ("2", "contradicted", 8, ["C"]),
+        ("3", "not_fixed", None, []),
+    ]
+    assert "x is 8, but the key says 4 √3" in regrade("geo", "check", "set").stdout

@@ -1,0 +1,165 @@
+"""A problem's givens in plain notation: what annotations become, and what people type."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from core.geosketch.givens.expressions import (
+    POINT,
+    Expression,
+    Operation,
+    Parser,
+    Quantity,
+    is_measured,
+    plain,
+    quantities,
+)
+from core.geosketch.givens.layout import Layout, Names, UnreadableError
+from core.geosketch.givens.sentences import Equation, Fact, facts_of
+from core.geosketch.graph import Graph
+from core.geosketch.parts import Goal, Measure
+from core.geosketch.relations import EqualAngle, EqualLength, OnCircle, Relation, Tangent, spell
+
+ASSUMED = " (assumed)"
+"""Ends a given that is a guess. The solver drops it if it conflicts, and names it if it counts."""
+_CLAUSES = re.compile(
+    r"[.,;:?](?:\s|$)|[，。；$]|(?: to )?(?=\bfind )| to the nearest \w+"
+    r"|\b(?:[Ii]f|and|[Ii]n|then|[Uu]se|[Gg]iven(?: that)?|so that|with) "
+)
+
+
+@dataclass(frozen=True)
+class Given:
+    text: str
+    facts: tuple[Fact, ...] = ()
+    goal: Expression | None = None
+    """What it asks for, if it starts with "Find"."""
+    error: str = ""
+
+    @property
+    def assumed(self) -> bool:
+        return self.text.endswith(ASSUMED)
+
+    @property
+    def words(self) -> str:
+        return self.text.removesuffix(ASSUMED)
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        terms = [t for f in self.facts if isinstance(f, Equation) for t in (f.left, f.right)]
+        return [quantity for term in (*terms, self.goal or 0.0) for quantity in quantities(term)]
+
+    @property
+    def circles(self) -> list[str]:
+        measured = [q.name for q in self.quantities if q.kind in ("arc", "radius")]
+        return measured + [f.circle for f in self.facts if isinstance(f, OnCircle | Tangent)]
+
+    @property
+    def points(self) -> list[str]:
+        related = [n for fact in self.facts if not isinstance(fact, Equation) for n in fact.names()]
+        return related + [name for quantity in self.quantities for name in quantity.points]
+
+
+def read_givens(lines: Sequence[str], layout: Layout) -> list[Given]:
+    """One for each line. A line that cannot be read has an `error` and says nothing."""
+    texts = [plain(line.strip().removesuffix(ASSUMED)) for line in lines]
+    numbered: dict[str, Names] = {}
+    for found in filter(None, map(_numbering, texts)):
+        numbered.setdefault(*found)
+    parser = Parser(layout, numbered)
+    return [_read(line.strip(), text, parser) for line, text in zip(lines, texts, strict=True)]
+
+
+def _numbering(text: str) -> tuple[str, Names] | None:
+    found = re.fullmatch(rf"∠(\d+) = ∠((?:{POINT}){{3}})", " = ".join(sorted(text.split(" = "))))
+    names = tuple(re.findall(POINT, found[2])) if found else ()
+    return (found[1], names) if found and len(set(names)) == 3 else None
+
+
+def _read(line: str, text: str, parser: Parser) -> Given:
+    try:
+        if asked := re.fullmatch(r"(?:find|what is|solve for|calculate) (.+)", text):
+            return Given(line, goal=parser.read(asked[1]))
+        facts = facts_of(text, parser) if text else ()
+        return Given(line, tuple(f for f in facts if not (isinstance(f, Equation) and f.is_empty)))
+    except UnreadableError as error:
+        return Given(line, error=str(error))
+
+
+def lines_of(graph: Graph, question: str = "") -> list[str]:
+    """A graph's givens. If it lists none: what its other fields and the question's clauses say."""
+    if graph.givens:
+        return list(graph.givens)
+    lines = [relation.describe() for relation in graph.relations]
+    lines += [f"{_spelt(m.kind, m.points)} = {m.text}" for m in graph.measures]
+    asked = in_prose(question, Layout.of(graph))
+    goal = graph.goal
+    if goal and goal.kind != "other" and goal.points and not any(g.goal for g in asked):
+        lines.append(f"Find {_spelt(goal.kind, goal.points)}")
+    return list(dict.fromkeys([*lines, *(given.text for given in asked)]))
+
+
+def in_prose(question: str, layout: Layout, known: Sequence[str] = ()) -> list[Given]:
+    """The clauses of a question that can be read as givens. `known` ones may say what ∠1 is."""
+    givens = read_givens([*known, *_CLAUSES.split(question)], layout)[len(known) :]
+    return [g for g in givens if (g.facts or g.goal) and layout.has(g.points)]
+
+
+def _spelt(kind: str, points: Names) -> str:
+    return {"length": "", "angle": "∠", "arc": "arc "}.get(kind, f"{kind} of ") + spell(points)
+
+
+def relations_of(givens: Sequence[Given]) -> list[Relation]:
+    """The facts that a graph can hold, and a drawing mark."""
+    found: list[Relation] = []
+    for fact in (fact for given in givens if not given.assumed for fact in given.facts):
+        match fact:
+            case Equation(Quantity("length", (a, b)), Quantity("length", (c, d))):
+                found.append(EqualLength(segments=((a, b), (c, d))))
+            case Equation(Quantity("angle", (a, b, c)), Quantity("angle", (d, e, f))):
+                found.append(EqualAngle(angles=((a, b, c), (d, e, f))))
+            case _ if not isinstance(fact, Equation):
+                found.append(fact)
+    return list(dict.fromkeys(found))
+
+
+def measures_of(givens: Sequence[Given]) -> list[Measure]:
+    """The text that a drawing would write on its lengths, angles and arcs."""
+    return list(dict.fromkeys(measure for given in givens for measure in _measures(given)))
+
+
+def _measures(given: Given) -> Iterator[Measure]:
+    if found := _numbering(plain(given.words)):
+        yield Measure(kind="angle", points=found[1], text=f"∠{found[0]}")
+    for fact in given.facts if "=" in given.text else ():
+        match fact:
+            case Equation(
+                Quantity("length" | "angle" | "arc" as kind, points), right, text
+            ) | Equation(
+                Operation("-", (360, Quantity("angle" | "arc" as kind, points))), right, text
+            ):
+                if not is_measured(right):
+                    text = text[:190].replace("^2", "²")
+                    degrees = f"{text}°" if re.fullmatch(r"[\w.]+", text) else f"({text})°"
+                    text = text if kind == "length" else degrees
+                    yield Measure(kind=kind, points=points, text=text)
+
+
+def goal_of(givens: Sequence[Given], question: str) -> Goal | None:
+    """To find x is about the simplest measure that x appears in."""
+    for given in givens:
+        match given.goal:
+            case Quantity("length" | "angle" | "arc" | "area" as kind, points):
+                return Goal(kind=kind, points=points, text=question)
+            case Quantity("unknown") as unknown:
+                found = measures_of([other for other in givens if unknown in other.quantities])
+                best = min(found, key=lambda measure: len(measure.text), default=None)
+                about = best.model_dump(include={"kind", "points"}) if best else {}
+                return Goal(**about, text=question)
+            case None:
+                continue
+        kinds = {"area": "area", "perimeter": "perimeter", "circumference": "perimeter"}
+        named = next((kind for word, kind in kinds.items() if word in given.text), "other")
+        points = tuple(dict.fromkeys(given.points or given.circles))
+        return Goal.model_validate({"kind": named, "points": points, "text": question})
+    return None
