@@ -18,6 +18,7 @@ COMMAND_MODULES = (
     "serve",
     "importing",
     "run",
+    "rescore",
     "labels",
     "causes",
     "scores",

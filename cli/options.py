@@ -34,6 +34,17 @@ KeyBaseOption = Annotated[
     Literal["0", "1", "text"] | None,
     typer.Option(help="Whether number keys count options from 0 or 1, or are an option's text."),
 ]
+ScorerOption = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="choice, select_all, yes_no, math, text, exact, f1 or anls; or auto, which lets the "
+        "keys choose even where a file has verdicts.",
+    ),
+]
+JudgeOption = Annotated[
+    str, typer.Option(metavar="SPEC", help="A model that scores: hf:NAME, openai:NAME or nli:NAME.")
+]
 
 
 def open_workspace(folder: Path) -> "Workspace":

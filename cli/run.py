@@ -10,8 +10,10 @@ from cli.options import (
     DEFAULT_WORKSPACE,
     EncodingOption,
     JsonOption,
+    JudgeOption,
     KeyBaseOption,
     MapOption,
+    ScorerOption,
     SheetOption,
     WorkspaceOption,
     emit,
@@ -51,6 +53,8 @@ def run(
         float | None, Option(help="To accept an arm. Default: 0.02.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Use a spent confirm split again.")] = False,
+    scorer: ScorerOption = "",
+    judge: JudgeOption = "",
     flags: ModelFlags = NO_FLAGS,
     ray: Annotated[bool, Option("--ray", help="Spread the run over a Ray cluster.")] = False,
     ray_workers: Annotated[int, Option(help="Replicas. Default: one a GPU, else one a node.")] = 0,
@@ -61,6 +65,7 @@ def run(
     from annotations.experiments.running import INTERRUPTED, run_workflow
     from cli.run_output import ProgressBar, summary_json, summary_text
     from core.runs.workflow import parse_assignments
+    from core.scoring.rescoring import Scoring
 
     rule = {"min_utility_gain": min_utility_gain, "max_invalid_rate": max_invalid_rate}
     part = {"part": split, "seed": split_seed, "confirm_share": confirm_share}
@@ -76,6 +81,7 @@ def run(
             arms=[arm.strip() for given in arms or () for arm in given.split(",")],
             settings=parse_assignments(settings or (), "--set"),
             model_settings=flags.settings(),
+            scoring=Scoring(scorer, judge),
             limit=limit,
             repeats=repeats,
             seed=seed,

@@ -140,6 +140,24 @@ def _groups(found: "Metrics") -> str:
     return "\n\n" + text_table([*fields, "raw", "corrected", "causes"], rows)
 
 
+def _scoring(found: "Metrics") -> dict[str, str]:
+    audit, credit = found.scorer, found.credit
+    rates = {"false accepts": audit.false_accept, "false rejects": audit.false_reject}
+    facts = [", ".join(audit.names)]
+    facts += [f"{name} {rate.describe()}" for name, rate in rates.items() if rate]
+    facts += [f"cannot judge {audit.undecided:,} under corrected keys"] * bool(audit.undecided)
+    means = {"raw": credit.raw, "corrected": credit.corrected} if credit else {}
+    lines = {
+        "Scorer": "; ".join(filter(None, facts)),
+        "Credit": ", ".join(
+            f"{mean:.3f} {name}" for name, mean in means.items() if mean is not None
+        ),
+        "Any of k": ", ".join(f"{k}: {share:.1%}" for k, share in found.pass_at.items()),
+        "All of k": ", ".join(f"{k}: {share:.1%}" for k, share in found.pass_all.items()),
+    }
+    return {name: text for name, text in lines.items() if text}
+
+
 def _describe(found: "Metrics") -> str:
     projected = "not yet: label a few cases from the sample queue"
     if estimate := found.projected:
@@ -154,6 +172,7 @@ def _describe(found: "Metrics") -> str:
         "Projected": projected,
         **({"Stopping": estimate.stopping()} if estimate else {}),
         **({"Reviewers": estimate.reviewers.describe()} if estimate and estimate.reviewers else {}),
+        **_scoring(found),
         "Headroom": _score(found.headroom),
         "Utility": str(found.utility.total),
         "Outcomes": ", ".join(f"{count} {name}" for name, count in found.outcomes.items()),

@@ -170,6 +170,7 @@ class RunDetails(TypedDict, total=False):
     track: str
     settings: dict[str, Any]
     model_settings: dict[str, Any]
+    scoring: dict[str, str] | None
     split: dict[str, Any] | None
     acceptance: dict[str, float]
     eligible: int
@@ -237,7 +238,7 @@ class Attempt(BaseModel, frozen=True, extra="forbid"):
     span: tuple[int, int] | None = None
     """Where in `response` it was read, in code points."""
     answer: str | None = None
-    """An option's letter, `yes` or `no`, a decimal number, or text."""
+    """An option's letter or several as `A,C`; `yes` or `no`; a decimal number; or text."""
     keys: tuple[str, ...] = ()
     """The accepted answers that it was scored against."""
     flagged: bool = False
@@ -259,10 +260,14 @@ class Attempt(BaseModel, frozen=True, extra="forbid"):
     messages: tuple[Message, ...] = ()
     passages: tuple[Passage, ...] = ()
     """What was retrieved, in rank order."""
+    first_uid: str = ""
+    """The uid that it had before it was scored again, and keeps."""
 
     @property
     def uid(self) -> str:
         """Includes the result, so a label never passes to a different answer in the same slot."""
+        if self.first_uid:
+            return self.first_uid
         answer = "null" if self.answer is None else _quoted(self.answer)
         slot = f"{_quoted(self.run)},{_quoted(self.item)},{self.repeat}"
         return _hashed(f'[{slot},{answer},"{self.outcome}"]')

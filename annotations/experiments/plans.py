@@ -13,6 +13,7 @@ from core.errors import RegradeError
 from core.models.registry import conditions, public_spec
 from core.names import runs_named
 from core.readers.attachments import MISSING_MEDIA
+from core.readers.keys import same_keys
 from core.records import Attempt, Item, Record, Run, RunDetails, fingerprint
 from core.runs.method import ItemSource
 from core.runs.options import RunOptions
@@ -27,6 +28,7 @@ TOPIC = Topic[list[str]]("frozen_items", list[str])
 _FIXED = {
     "model_settings": "other model settings",
     "settings": "other settings",
+    "scoring": "another scorer",
     "split": "another split",
     "acceptance": "another acceptance rule",
 }
@@ -69,10 +71,11 @@ def freeze(
         options.reading,
     )
     items = _load(workflow, source, options, tick)
-    digests = [_digest(uid, item) for uid, item in items.items()]
     frozen = workspace.notes(TOPIC).get(name, [])
+    digests = _digests(workspace, items, frozen)
     _check_items(name, options, digests, frozen)
     eligible = {uid: item for uid, item in items.items() if item.unsupported is None}
+    options.scoring.check(eligible.values())
 
     opening: list[Record] = [*itertools.islice(items.values(), len(frozen), None)]
     if len(digests) > len(frozen):
@@ -152,6 +155,7 @@ def _describe(options: RunOptions, workflow: Workflow, arm: Arm, name: str, cont
             "track": workflow.file.track,
             "settings": _without_folders(dict(arm.settings)),
             "model_settings": conditions(options.model, options.model_settings),
+            "scoring": options.scoring.describe(),
             "split": options.split.model_dump() if options.split else None,
             "acceptance": acceptance.model_dump(),
         },
@@ -229,6 +233,17 @@ def _load(
         return loaded
     part = take_part(list(loaded.values()), options.split)
     return {item.uid: item for item in part[: options.limit]}
+
+
+def _digests(workspace: Workspace, items: Mapping[str, Item], frozen: Sequence[str]) -> list[str]:
+    """A key that an earlier release read in another way has not changed."""
+    digests = {uid: _digest(uid, item) for uid, item in items.items()}
+    differing = [uid for uid, then in zip(items, frozen, strict=False) if digests[uid] != then]
+    for uid, stored in workspace.items(differing).items():
+        if same_keys(stored, items[uid]):
+            as_then = items[uid].model_copy(update={"kind": stored.kind, "keys": stored.keys})
+            digests[uid] = _digest(uid, as_then)
+    return list(digests.values())
 
 
 def _digest(uid: str, item: Item) -> str:

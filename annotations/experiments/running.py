@@ -26,6 +26,7 @@ from core.runs.progress import Beacon, Progress
 from core.runs.recipes import Recipe
 from core.runs.runner import Runner, Slot
 from core.runs.workflow import load_workflow
+from core.scoring.rescoring import Rescorer
 
 COMMIT_SECONDS = 0.2
 """Results are written in groups. What a kill loses of them is still in the response cache."""
@@ -141,7 +142,9 @@ class _Experiment:
             ending.push_async_callback(models.aclose)
             ending.callback(lambda: writer.close(list(self._warnings), whole=self._whole))
             caller = models.open(options.model, model)
-            work = asyncio.create_task(Runner(frozen.plan, caller, receive).run(concurrency))
+            rescorer = Rescorer(options.scoring, models) if options.scoring else None
+            runner = Runner(frozen.plan, caller, receive, rescorer)
+            work = asyncio.create_task(runner.run(concurrency))
             ending.push_async_callback(_cancel, work)
             while not (await asyncio.wait([work], timeout=COMMIT_SECONDS))[0]:
                 if self._beacon.stop_requested():

@@ -100,13 +100,13 @@ class Queue:
             yield from self._open(board, np.flatnonzero(board.raw == UNSCORED))
 
     def failures(self) -> Iterator[Ticket]:
-        """Raw failures, and those that a corrected key has made, in the sample's order."""
+        """Raw failures, and those that a corrected key has or may have made, in sample order."""
         ranked = []
         for stratum in self._strata():
             board, rows = stratum.board, stratum.rows
             failing = (board.corrected[rows] != CORRECT) & attempted(board.corrected[rows])
             doubled = self.doubled(board.lot[rows]) & (board.raw[rows] != CORRECT)
-            ranked.append(self._ranked(stratum, failing | doubled))
+            ranked.append(self._ranked(stratum, failing | doubled | board.undecided[rows]))
         return _merged(ranked)
 
     def among(self, tickets: Iterable[Ticket]) -> Iterator[Ticket]:
@@ -123,6 +123,11 @@ class Queue:
         """How many more labels a case wants; none if this reviewer has had their say."""
         board, row = ticket.board, ticket.row
         labels = self._study.book.labels(ticket.subject)
+        if board.undecided[row] and not any(
+            label.reviewer == self._reviewer and has_effect(label.cause, "undecided")
+            for label in labels
+        ):
+            return 1
         if has_effect(board.verdict(row), "confirm") and board.corrected[row] == WRONG:
             keys = self._study.keys_in_force(board.item[row])
             if keys and all(set(label.shown_keys) != set(keys) for label in labels):
@@ -176,7 +181,7 @@ class Queue:
         """A quick superset of the rows that have seats."""
         if board not in self._maybe:
             doubted = board.has_cause(NAMED["confirm"]) & (board.corrected == WRONG)
-            maybe = ~board.reviewed | doubted
+            maybe = ~board.reviewed | doubted | board.undecided
             if self._reviewer:
                 maybe |= board.has_cause(NAMED["undecided"])
                 once = np.flatnonzero(board.opinions == 1)

@@ -1,5 +1,6 @@
 """A run's scores, before and after review."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, computed_field
 
 from annotations.scores import projection, shares
+from annotations.scores.credit import Credit, mean_credit, pass_rates
 from annotations.scores.disagreement import Reviewers, widened
 from annotations.scores.intervals import HALF_WIDTH, Grounds
 from annotations.slices.slicing import Slicing, slice_by
@@ -63,6 +65,22 @@ class Share(BaseModel, frozen=True):
     low: float
     high: float
 
+    def describe(self) -> str:
+        return f"{self.share:.1%} ({self.low:.1%} to {self.high:.1%})"
+
+
+class ScorerAudit(BaseModel, frozen=True):
+    """A rate is None until the sample has reached the answers that it is about."""
+
+    names: dict[str, int]
+    """How many attempts each scorer has scored."""
+    false_accept: Share | None
+    """Of the answers scored as correct, those that are not."""
+    false_reject: Share | None
+    """Of the failures, those that are correct."""
+    undecided: int
+    """Answers that wait for a person, since the scorer can't judge them under a corrected key."""
+
 
 class Utility(BaseModel, frozen=True):
     total: int
@@ -98,6 +116,12 @@ class Metrics(Progress, frozen=True):
     causes: dict[str, int]
     cause_shares: dict[str, Share]
     tag_shares: dict[str, Share]
+    scorer: ScorerAudit
+    credit: Credit | None
+    pass_at: dict[str, float]
+    pass_all: dict[str, float]
+    corrected_pass_at: dict[str, float]
+    corrected_pass_all: dict[str, float]
     confusion: dict[str, int] | None
     groups: list[GroupScores]
     warnings: list[str]
@@ -132,6 +156,7 @@ def reviewed_progress(study: Snapshot, board: Board, half_width: float = HALF_WI
 def run_metrics(study: Snapshot, run: str, by: Sequence[str] = ()) -> Metrics:
     board = study.board(run)
     mended = board.has_cause(*with_effect(study.causes, "headroom")) & attempted(board.corrected)
+    raw, corrected = (pass_rates(board, states) for states in (board.raw, board.corrected))
     return Metrics(
         **dict(reviewed_progress(study, board)),
         run=run,
@@ -143,9 +168,26 @@ def run_metrics(study: Snapshot, run: str, by: Sequence[str] = ()) -> Metrics:
         causes=_counts(board.cause[board.cause != UNREVIEWED], board.verdicts),
         cause_shares=_shares(shares.cause_shares(board, faults(study.causes))),
         tag_shares=_shares(shares.tag_shares(study, board)),
+        scorer=_audit(board),
+        credit=mean_credit(board),
+        pass_at=raw[0],
+        pass_all=raw[1],
+        corrected_pass_at=corrected[0],
+        corrected_pass_all=corrected[1],
         confusion=_confusion(board),
         groups=group_scores(board, slice_by(study, board, by)),
         warnings=board.run.details.get("warnings", []),
+    )
+
+
+def _audit(board: Board) -> ScorerAudit:
+    accepted = shares.overturned_share(board, board.raw == CORRECT)
+    rejected = shares.overturned_share(board, shares.failures(board))
+    return ScorerAudit(
+        names=dict(Counter(filter(None, board.scorer)).most_common()),
+        false_accept=_share(accepted) if accepted else None,
+        false_reject=_share(rejected) if rejected else None,
+        undecided=int(board.undecided.sum()),
     )
 
 
@@ -154,7 +196,11 @@ def _pooled(boards: Sequence[Board], column: str) -> NDArray[Any]:
 
 
 def _shares(found: dict[str, projection.Estimate]) -> dict[str, Share]:
-    return {name: Share(share=e.value, low=e.low, high=e.high) for name, e in found.items()}
+    return {name: _share(estimate) for name, estimate in found.items()}
+
+
+def _share(estimate: projection.Estimate) -> Share:
+    return Share(share=estimate.value, low=estimate.low, high=estimate.high)
 
 
 def _counts(codes: NDArray[Any], names: Sequence[str]) -> dict[str, int]:

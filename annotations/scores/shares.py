@@ -1,4 +1,4 @@
-"""Each cause's and each tag's share of a run's raw failures, projected from the sample."""
+"""Shares projected from the sample: of each cause and tag, and of the scorer's errors."""
 
 from collections.abc import Callable, Sequence
 
@@ -52,6 +52,11 @@ def tag_shares(study: Snapshot, board: Board) -> dict[str, Estimate]:
     return dict(sorted(found.items(), key=lambda entry: (-entry[1].value, entry[0])))
 
 
+def overturned_share(board: Board, among: NDArray[np.bool_]) -> Estimate | None:
+    """Of some rows, those on which a reviewer would overturn the scorer."""
+    return next(iter(_shares(board, np.logical_not(board.overturned).take, 2, among)), None)
+
+
 def tagged_failures(study: Snapshot, board: Board) -> dict[str, NDArray[np.bool_]]:
     tagged: dict[str, NDArray[np.bool_]] = {}
     for row in np.flatnonzero(board.reviewed & failures(board)):
@@ -66,9 +71,10 @@ def _shares(
     board: Board,
     categories: Callable[[NDArray[np.intp]], Sequence[int] | NDArray[np.bool_]],
     count: int,
+    among: NDArray[np.bool_] | None = None,
 ) -> list[Estimate]:
-    """Nothing, until each stratum of failures has a label."""
-    counted = failures(board)
+    """Of the failures, or `among` other rows. Nothing, until each of their strata has a label."""
+    counted = failures(board) if among is None else among
     tallies = []
     for stratum in strata_of([board]):
         if size := int(counted[stratum.rows].sum()):

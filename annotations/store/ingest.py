@@ -62,8 +62,9 @@ _TARGETS = {
         "item_records",
         "uid",
         dict.fromkeys(("id", "question", "kind", "cluster", "benchmark"), "VARCHAR")
-        | {"tags": {"group": "VARCHAR"}, "media": ["JSON"], "evidence": ["JSON"]},
-        _plain("id", "question", "kind", "cluster", "benchmark")
+        | {"tags": {"group": "VARCHAR"}, "media": ["JSON"], "evidence": ["JSON"]}
+        | {"select_all": "BOOLEAN"},
+        _plain("id", "question", "kind", "cluster", "benchmark", "select_all")
         | {
             "uid": "uid",
             '"group"': 'r.tags."group"',

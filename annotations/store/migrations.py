@@ -82,6 +82,7 @@ QUALIFY position = max(position) OVER (PARTITION BY coalesce(attempt, item), rev
 # Format 2 only adds fields and a kind of record, so the lines of format 1 are read as they are.
 _FORMAT_2 = """
 ALTER TABLE item_records ADD COLUMN benchmark VARCHAR;
+ALTER TABLE item_records ADD COLUMN select_all BOOLEAN;
 ALTER TABLE attempt_records ADD COLUMN scorer VARCHAR;
 ALTER TABLE attempt_records ADD COLUMN credit DOUBLE;
 CREATE TABLE trial_records (
@@ -92,12 +93,25 @@ CREATE OR REPLACE VIEW live_attempts AS
 SELECT a.* FROM attempt_records a JOIN run_records r
     ON r.name = a.run AND r.generation = a.generation;
 
-CREATE OR REPLACE VIEW labels AS
-SELECT * EXCLUDE (undoes, position) FROM label_history
-WHERE undoes IS NULL AND uuid NOT IN (SELECT undoes FROM label_history WHERE undoes IS NOT NULL)
-QUALIFY 1 = row_number() OVER (
-    PARTITION BY coalesce(attempt, item), reviewer, by_model
-    ORDER BY adjudication DESC, position DESC);
+CREATE OR REPLACE VIEW label_history AS
+SELECT l.body->>'run' AS run, i.id, l.body->>'reviewer' AS reviewer, l.body->>'cause' AS cause,
+    coalesce((l.body->'tags')::VARCHAR[], []) AS tags,
+    coalesce((l.body->'keys')::VARCHAR[], []) AS keys, l.body->>'answer' AS answer,
+    coalesce(l.body->>'note', '') AS note, coalesce((l.body->>'repeat')::INTEGER, 0) AS repeat,
+    make_timestamp((l.time * 1e6)::BIGINT) AS time, (l.body->>'seconds')::DOUBLE AS seconds,
+    l.body->>'suggested' AS suggested, (l.body->>'adjudication') IS NOT NULL AS adjudication,
+    (l.body->>'by_model') IS NOT NULL AS by_model, l.body->>'item' AS item,
+    l.body->>'attempt' AS attempt, l.uuid, l.body->>'undoes' AS undoes,
+    row_number() OVER (ORDER BY l.time, l.tick) AS position, l.body->>'outcome' AS outcome,
+    (l.body->>'credit')::DOUBLE AS credit, (l.body->>'step')::INTEGER AS step
+FROM label_records l LEFT JOIN item_records i ON i.uid = (l.body->>'item');
+
+CREATE OR REPLACE VIEW attempts AS
+SELECT a.run, i.id, a.answer, a.outcome, a.repeat, a.keys, i."group",
+    coalesce(a.body->>'response', '') AS response, a.flagged, a.latency, a.prompt_tokens,
+    a.completion_tokens, a.cost, a.item, a.uid AS attempt, a.scorer, a.credit,
+    a.body->>'rationale' AS rationale
+FROM live_attempts a JOIN item_records i ON i.uid = a.item;
 """
 
 # The rules of a verdict are not repeated in SQL: `annotations/study/cases_view.py` stores their

@@ -1,6 +1,7 @@
 """One run's attempts as columns, with their outcomes before and after the verdicts."""
 
 import copy
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
@@ -10,11 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from annotations.store.workspace import Workspace
+from annotations.study.corrections import Corrected, corrected
 from annotations.study.shared_sample import SharedSample
-from annotations.study.verdicts import CauseVerdict, LabelBook, keys_under
+from annotations.study.verdicts import LabelBook, keys_under, sure
 from core.causes import BUILT_IN
 from core.records import ATTEMPTED, Outcome, Run
-from core.scoring.answers import is_correct
+from core.scoring.rekeying import Marked
 
 STATES: tuple[str, ...] = (*get_args(Outcome), "dropped")
 """What `Board.raw` and `Board.corrected` index. Only `corrected` can hold `dropped`."""
@@ -29,8 +31,16 @@ SELECT a.uid, a.item, i.id, i.kind, a.repeat, coalesce(a.answer, '') AS answer,
     array_to_string(a.keys, chr(31)) AS keys, a.flagged, coalesce(i."group", '') AS "group",
     coalesce(i.cluster, a.item) AS cluster, list_position(?, a.outcome) - 1 AS raw,
     ('0x' || a.uid[1:16])::UBIGINT AS lot, ('0x' || a.item[1:16])::UBIGINT AS item_lot,
-    a.latency, a.prompt_tokens, a.completion_tokens, a.cost
+    a.latency, a.prompt_tokens, a.completion_tokens, a.cost,
+    coalesce(a.credit, 'nan') AS credit, coalesce(a.scorer, '') AS scorer,
+    coalesce(i.select_all, false) AS select_all
 FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER BY a.tick"""
+
+_JUDGED = (
+    *("corrected", "corrected_credit", "undecided", "overturned"),
+    *("cause", "opinions", "disputed", "seen"),
+)
+"""The columns that labels change."""
 
 
 def attempted(states: NDArray[Any]) -> NDArray[np.bool_]:
@@ -71,6 +81,14 @@ class Board:
         """1 for yes, -1 for no, else 0."""
         self.raw: NDArray[np.int8] = columns["raw"].astype(np.int8)
         self.corrected = self.raw.copy()
+        self.scorer: NDArray[np.object_] = columns["scorer"]
+        self.credit: NDArray[np.float64] = columns["credit"]
+        """NaN where the attempt is not graded."""
+        self.corrected_credit = self.credit.copy()
+        self.undecided = np.zeros(len(self.raw), np.bool_)
+        """Its scorer cannot judge it under the corrected keys, and nobody has since."""
+        self.overturned = np.zeros(len(self.raw), np.bool_)
+        """A reviewer found its scorer wrong about whether it is correct."""
         self.cause = np.zeros(len(self.raw), np.int16)
         """Indexes `verdicts`."""
         self.verdicts: tuple[str, ...] = ("unreviewed", *BUILT_IN, "disputed")
@@ -86,6 +104,7 @@ class Board:
         self.begun = False
         """Some run's answer to one of its questions has been labelled."""
         self._kind, self._keys = columns["kind"], columns["keys"]
+        self._select_all = columns["select_all"]
         self.rows: dict[str, list[int]] = defaultdict(list)
         """The rows of each item uid."""
         for row, item in enumerate(self.item):
@@ -123,7 +142,7 @@ class Board:
             return self
         board = copy.copy(self)
         board.run = run
-        for column in ("corrected", "cause", "opinions", "disputed", "seen"):
+        for column in _JUDGED:
             setattr(board, column, getattr(self, column).copy())
         for item in own:
             labels = book.on_item(item)
@@ -149,24 +168,32 @@ class Board:
         self.opinions[row] = book.opinions.get(self.uid[row], 0)
         self.disputed[row] = "disputed" in (on_item and on_item.action, cause)
         keys, state = keys_under(on_item, amended), int(self.raw[row])
+        credit = None if math.isnan(self.credit[row]) else float(self.credit[row])
+        found = Corrected(STATES[state], credit)
+        ruled = on_attempt and on_attempt.is_ruling
         if state < UNSUPPORTED and keys == ():
-            state = DROPPED
-        elif state < UNSUPPORTED or (state == UNSCORED and keys):
-            state = self._rescore(row, state, keys, on_attempt)
-        self.corrected[row] = state
+            found = Corrected("dropped", None)
+        elif state != UNSUPPORTED and (keys or ruled):
+            found = corrected(self._marked(row), found, keys or self.source_keys(row), on_attempt)
+        self.corrected[row] = STATES.index(found.outcome)
+        if found.credit is not None:
+            self.corrected_credit[row] = found.credit
+        elif credit is None or found.outcome == "dropped":
+            self.corrected_credit[row] = math.nan
+        else:
+            self.corrected_credit[row] = found.outcome == "correct"
+        self.overturned[row] = found.overturned
+        self.undecided[row] = found.undecided and all(
+            set(label.shown_keys) != set(keys or ()) or label.keys
+            for label in sure(book.labels(self.uid[row]))
+        )
 
-    def _rescore(
-        self, row: int, raw: int, keys: tuple[str, ...] | None, verdict: CauseVerdict | None
-    ) -> int:
-        if verdict and verdict.outcome:
-            return STATES.index(verdict.outcome)
-        reread = verdict.answer if verdict else None
-        if reread == "":
-            return INVALID
-        source = self.source_keys(row)
-        if reread is None and (keys is None or set(keys) == set(source)):
-            return raw
-        if not (answer := reread or self.answer[row]):
-            # A harness may say "correct" without saying what it read: that was one of its keys.
-            return WRONG if raw == CORRECT and not set(source) <= set(keys or ()) else raw
-        return CORRECT if is_correct(answer, keys or source, self._kind[row]) else WRONG
+    def _marked(self, row: int) -> Marked:
+        return Marked(
+            self.answer[row],
+            STATES[self.raw[row]],
+            self.source_keys(row),
+            self.scorer[row],
+            self._kind[row],
+            self._select_all[row],
+        )

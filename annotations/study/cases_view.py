@@ -1,6 +1,7 @@
 """What the view `cases` needs beyond the records: the verdicts, as a snapshot has them."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,11 +60,12 @@ def _touched(study: Snapshot, board: Board) -> Iterator[dict[str, Any]]:
     for item, rows in board.rows.items():
         if (keys := study.keys_in_force(item)) is not None or item in changed:
             for row in rows:
+                credit = board.corrected_credit[row]
                 yield {
                     "attempt": board.uid[row],
                     "corrected": STATES[board.corrected[row]],
                     "keys": keys,
                     "cause": None if board.cause[row] == UNREVIEWED else board.verdict(row),
                     "tags": study.tags(item, board.uid[row]),
-                    "credit": None,
+                    "credit": None if math.isnan(credit) else credit,
                 }

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from core.causes import NAMED, has_effect
@@ -27,6 +27,14 @@ class CauseVerdict:
     """Or `disputed`."""
     answer: str | None = None
     outcome: str | None = None
+    credit: float | None = None
+    keys: tuple[str, ...] = field(default=(), compare=False)
+    """The corrected keys that the outcome or the credit was judged against, if any."""
+
+    @property
+    def is_ruling(self) -> bool:
+        """Whether it says what the answer or its score really is."""
+        return (self.answer, self.outcome, self.credit) != (None, None, None)
 
 
 _KEEP, _DROP, _DISPUTED = ItemVerdict("keep"), ItemVerdict("drop"), ItemVerdict("disputed")
@@ -71,7 +79,9 @@ def _decide(labels: Sequence[Label], choice: Callable[[Label], T]) -> T | None:
 
 def _cause_of(label: Label) -> CauseVerdict:
     if has_effect(label.cause, "rescore"):
-        return CauseVerdict(label.cause, label.answer, label.outcome)
+        return CauseVerdict(
+            label.cause, label.answer, label.outcome, label.credit, label.shown_keys
+        )
     return CauseVerdict(label.cause)
 
 

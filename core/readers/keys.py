@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from core.errors import RegradeError
-from core.records import LETTERS, Kind
+from core.records import LETTERS, Item, Kind
+from core.scoring.amounts import quantity_of
 from core.scoring.declarations import last_box
 from core.scoring.key_forms import alternatives, parse_keys
 from core.tables.cells import as_list
@@ -76,6 +77,29 @@ def key_fields(
     keys = accepted_keys(texts, kind, options) if texts else ()
     select_all = kind == "choice" and (select_all or _asks_for_all(question, keys))
     return {"kind": kind, "keys": {"dataset": keys} if keys else {}, "select_all": select_all}
+
+
+def as_read_today(item: Item) -> Item:
+    """An item of format 1 with its keys read again. Those were split at every bar."""
+    if not (keys := item.keys.get("dataset")):
+        return item
+    texts = key_texts("|".join(keys), item.options)
+    fields = key_fields(item.question, texts, item.options, item.kind, item.select_all)
+    if item.kind == "text" and fields["keys"]["dataset"] != keys:
+        fields = key_fields(item.question, texts, item.options)
+    return item.model_copy(update=fields | {"keys": item.keys | fields["keys"]})
+
+
+def same_keys(stored: Item, item: Item) -> bool:
+    """Whether a stored item's keys are `item`'s, allowing for how format 1 read them."""
+    old, new = (one.keys.get("dataset", ()) for one in (as_read_today(stored), item))
+    if len(old) != len(new):
+        return False
+    values = (quantity_of(key) for key in new)
+    return all(
+        before == key or (stored.kind == "number" and value and value.value == before)
+        for before, key, value in zip(old, new, values, strict=True)
+    )
 
 
 def _asks_for_all(question: str, keys: Sequence[str]) -> bool:

@@ -3,10 +3,9 @@
 from typing import Any
 
 from core.records import Attempt, Finding, Item, Outcome
+from core.scoring.answers import MISREAD as MISREAD
 from core.scoring.answers import is_correct, parse_keys, scored_fields
 from core.scoring.scorers.base import SOURCE, Scored
-
-MISREAD = "harness_reading"
 
 
 def judged_attempt(

@@ -11,6 +11,7 @@ from core.models.caller import Limits
 from core.models.settings import ModelSettings
 from core.readers.source import ReadOptions
 from core.runs.protocol import Acceptance, Split
+from core.scoring.rescoring import Scoring
 
 
 class RunOptions(BaseModel, frozen=True, extra="forbid"):
@@ -25,6 +26,7 @@ class RunOptions(BaseModel, frozen=True, extra="forbid"):
     settings: dict[str, Any] = Field(default_factory=dict)
     """Laid over the workflow's and its arms' settings."""
     model_settings: ModelSettings = ModelSettings()
+    scoring: Scoring = Scoring()
     limit: int | None = Field(default=None, ge=1)
     repeats: int = Field(default=1, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**31)

@@ -11,6 +11,7 @@ from core.records import Attempt, Item
 from core.runs.job import ArmJob, attempt
 from core.runs.method import Diagnose, ItemSource, Question
 from core.runs.workflow import Arm, Workflow
+from core.scoring.rescoring import Rescorer
 
 T = TypeVar("T")
 Slot = tuple[str, str, int]
@@ -35,12 +36,19 @@ def needs_retry(attempt: Attempt) -> bool:
 
 
 class Runner:
-    def __init__(self, plan: Plan, caller: Caller, emit: Callable[[list[Attempt]], None]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        caller: Caller,
+        emit: Callable[[list[Attempt]], None],
+        rescorer: Rescorer | None = None,
+    ) -> None:
         """`emit` gets each item's attempts as soon as they are all made."""
         self._stopped_by = ""
         self._plan = plan
         self._caller = caller
         self._emit = emit
+        self._rescorer = rescorer
         engine = plan.workflow.engine
         self._diagnose: Diagnose | None = (
             engine.make_diagnose(plan.source) if engine.make_diagnose else engine.diagnose
@@ -83,7 +91,7 @@ class Runner:
                     new[arm] = amended
         self._emit(list(new.values()))
 
-    def _attempt(self, arm: Arm, uid: str, item: Item, repeat: int) -> Awaitable[Attempt]:
+    async def _attempt(self, arm: Arm, uid: str, item: Item, repeat: int) -> Attempt:
         plan = self._plan
         job = ArmJob(
             question=Question.of(item),
@@ -96,7 +104,8 @@ class Runner:
             templates=plan.workflow.templates,
             caller=self._caller,
         )
-        return attempt(job, item, plan.runs[arm.name])
+        made = await attempt(job, item, plan.runs[arm.name])
+        return await self._rescorer.rescore(item, made) if self._rescorer else made
 
 
 def _amend(kept: Attempt, diagnosed: Attempt) -> Attempt:

@@ -9,9 +9,11 @@ from core.scoring.reading import read_answer
 from core.scoring.scorers.base import Scored, Scorer
 from core.scoring.scorers.registry import scorer_for
 
-__all__ = ["DOUBTFUL", "is_correct", "parse_keys", "read_answer", "score_response", "scored_fields"]
+__all__ = ["is_correct", "parse_keys", "read_answer", "score_response", "scored_fields"]
 
 DOUBTFUL = "doubtful_match"
+MISREAD = "harness_reading"
+"""The checks that scoring adds to an attempt."""
 
 
 def is_correct(answer: str | None, keys: Sequence[str], kind: Kind) -> bool:

@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 
 from core.records import Kind
+from core.scoring.algebra.formulas import is_formula
 from core.scoring.amounts import quantity_of
 from core.scoring.choices import letters_of, options_reading
-from core.scoring.formulas import is_formula
 from core.scoring.reading import read_answer
 from core.scoring.text import clean
 from core.scoring.words import plain
 from core.scoring.yes_no import WORDS
 
 _SEPARATOR = re.compile(r"\s*[|,;/、，]\s*(?:and\s+)?|\s+(?:or\s+|and\s+)?")
+_INSIDE_A_FORMULA = re.compile(
+    r"(?:[-+*/=<>^_]|\\[a-z]+|\b(?:ln|log|sin|cos|tan)) ?\|.+\||\|.+\| ?[-+*/=<>^_\\]"
+)
 _LETTERED = re.compile(r"(?i:option )?[(\['\"]?([A-Za-z])(?:[.:)\]'\"]{1,2}\s*(.*))?", re.S)
 
 
@@ -37,9 +40,7 @@ def alternatives(text: str) -> list[str]:
         return [text.strip()]
     parts = [part.strip() for part in text.split("|")]
     balanced = all(sum(map(part.count, "([{")) == sum(map(part.count, ")]}")) for part in parts)
-    paired = (
-        len(parts) % 2 and is_formula(text.replace("|", " ")) and not all(map(quantity_of, parts))
-    )
+    paired = len(parts) % 2 and _INSIDE_A_FORMULA.search(text) and not all(map(quantity_of, parts))
     return parts if all(parts) and balanced and not paired else [text.strip()]
 
 

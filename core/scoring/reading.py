@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple, Protocol
 
 from core.records import LETTERS, Kind
+from core.scoring.algebra.formulas import Formulas
 from core.scoring.amounts import quantity_of
 from core.scoring.choices import Choices, Selections, letters_of, options_reading
 from core.scoring.declarations import (
@@ -20,7 +21,6 @@ from core.scoring.declarations import (
     json_field,
     last_box,
 )
-from core.scoring.formulas import Formulas
 from core.scoring.numbers import Numbers
 from core.scoring.quantities import decimal_text
 from core.scoring.replies import loop_start, run_on, visible

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from core.records import LETTERS, Item
+from core.scoring.algebra.equivalence import equivalent
+from core.scoring.algebra.formulas import is_formula
 from core.scoring.declarations import last_box
-from core.scoring.equivalence import equivalent
-from core.scoring.formulas import is_formula
 from core.scoring.reading import Reading, read_answer
 from core.scoring.replies import visible
 from core.scoring.scorers.base import Scored
@@ -17,11 +17,11 @@ class OneOf:
 
     def __init__(self, kind: Literal["choice", "yes_no"]) -> None:
         self.name: str = kind
-        self._kind = kind
+        self.kind = kind
 
     def score(self, item: Item, keys: Sequence[str], response: str, truncated: bool) -> Scored:
         reading = read_answer(
-            response, self._kind, item.options, question=item.question, truncated=truncated
+            response, self.kind, item.options, question=item.question, truncated=truncated
         )
         if reading.span is None and item.options and "\\boxed" in response:
             reading = _boxed_option(response, item.options) or reading
@@ -39,7 +39,7 @@ class OneOf:
 class SelectAll:
     """The answer must name every key, and nothing else."""
 
-    name = "select_all"
+    name, kind = "select_all", "choice"
 
     def score(self, item: Item, keys: Sequence[str], response: str, truncated: bool) -> Scored:
         reading = read_answer(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from core.records import Item
+from core.scoring.algebra.equivalence import equivalent
+from core.scoring.algebra.formulas import is_formula
 from core.scoring.amounts import UNIT_FOLLOWS, Quantity, quantity_of, same_number
-from core.scoring.equivalence import equivalent
-from core.scoring.formulas import is_formula
 from core.scoring.reading import Reading, read_answer
 from core.scoring.scorers.base import Scored
 from core.scoring.scorers.free_text import FreeText

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from core.errors import RegradeError
-from core.records import Kind
+from core.records import Item, Kind
+from core.scoring.algebra.formulas import is_formula
 from core.scoring.amounts import quantity_of
-from core.scoring.formulas import is_formula
 from core.scoring.scorers.base import Scorer
 from core.scoring.scorers.closed import OneOf, SelectAll
 from core.scoring.scorers.free_text import Exact, FreeText
@@ -24,10 +23,11 @@ _LISTED = re.compile(r"[\d,.]+(?:\s?[a-z]{2,})*|[a-z]{3,}")
 _OF_A_NAME = re.compile(r"^0\d| [A-Z][a-z]{2}|^[^\d]*$")
 
 
-def scorer_named(name: str) -> Scorer:
-    if name not in SCORERS:
-        raise RegradeError(f"{name[:40]!r} is not a scorer. Use one of {', '.join(SCORERS)}.")
-    return SCORERS[name]
+def fits(scorer: Scorer, item: Item) -> bool:
+    """Whether a scorer that was asked for by name can score this kind of question."""
+    if isinstance(scorer, OneOf | SelectAll):
+        return item.kind == scorer.kind
+    return not (item.options and isinstance(scorer, Maths | FreeText))
 
 
 def scorer_for(kind: Kind, keys: Sequence[str], select_all: bool = False) -> Scorer:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from core.errors import RegradeError
 from core.models.caller import Models
+from core.models.entailment import EntailmentModel
 from core.video.asking import REPLY_TOKENS, is_served
 from core.video.embedding import Embed, Embedder
 from core.video.verifying.blind import BlindGuesser
-from core.video.verifying.entailment import EntailmentModel
 from core.video.verifying.judges import Guesser, Panel, Weigher
 from core.video.verifying.reading import Reader
 from core.video.verifying.structured import StructuredJudge

@@ -16,7 +16,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.errors import RegradeError
-from core.scoring.formulas import as_latex, written_alike
+from core.scoring.algebra.formulas import as_latex, written_alike
 
 SECONDS = 2
 """Of processor time, for one answer against one key; so a busy machine scores alike."""
@@ -24,7 +24,7 @@ _LONGEST = 600
 _RUNAWAY = re.compile(r"(\D.{0,11}?)\1{7}|(?:\^[{(]?\w{1,3}){4}|(?:\|[^|]*){9}|\d{100}")
 """What the parser would spend all its time on: a loop, a tower of powers, a thicket of bars."""
 _BASE = re.compile(r"\d_\{?(\d+)")
-_SCRIPT = Path(__file__).with_name("equivalence_worker.py")
+_SCRIPT = Path(__file__).with_name("worker.py")
 
 
 class _Worker:
@@ -57,7 +57,7 @@ class _Worker:
                 process.kill()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        # -P keeps this folder, with its numbers.py, off the path.
+        # -P keeps this folder off the path.
         command = [sys.executable, "-P", str(_SCRIPT), str(SECONDS)]
         pipe = subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)

@@ -1,0 +1,1 @@
+"""Formulas: finding them, and telling whether two are equal."""

@@ -1,0 +1,163 @@
+"""Scoring attempts again: with today's scorers, with a named one, or with a judge."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from core.errors import RegradeError
+from core.models.caller import CapReachedError, Models
+from core.models.registry import public_spec
+from core.records import Attempt, Finding, Item
+from core.scoring.answers import DOUBTFUL, MISREAD, scored_fields
+from core.scoring.scorers.base import SOURCE
+from core.scoring.scorers.judge import JUDGE, Judge
+from core.scoring.scorers.registry import SCORERS, fits
+
+AUTO = "auto"
+"""As a scorer's name: whichever of Regrade's the keys call for, even over a file's verdict."""
+NO_JUDGEMENT = "no_judgement"
+_OWN_CHECKS = (DOUBTFUL, MISREAD, NO_JUDGEMENT)
+_ANSWERED = ("correct", "wrong", "abstained", "invalid")
+_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Who is to score, where not the default."""
+
+    scorer: str = ""
+    judge: str = ""
+    """A model's spec."""
+
+    def __post_init__(self) -> None:
+        if self.scorer not in ("", AUTO, SOURCE, *SCORERS, "judge" if self.judge else ""):
+            names = ", ".join((AUTO, SOURCE, *SCORERS))
+            raise RegradeError(
+                f"--scorer: {self.scorer[:40]!r} is not a scorer. Use one of {names}; "
+                "or have a model judge, with --judge SPEC."
+            )
+        if self.judge and not self.judge.startswith(("hf:", "openai:", "nli:")):
+            raise RegradeError(
+                f"--judge: {self.judge[:80]!r} is not a model. Use hf:NAME_OR_FOLDER or "
+                "openai:NAME for a chat model, or nli:NAME for one trained on entailment."
+            )
+        if self.judge and self.scorer not in ("", AUTO, "judge"):
+            raise RegradeError("--scorer and --judge both say who scores. Pass one of them.")
+
+    def __bool__(self) -> bool:
+        return bool(self.judge) or self.scorer not in ("", SOURCE)
+
+    def describe(self) -> dict[str, str] | None:
+        """As a run records it."""
+        return {"scorer": self.scorer, "judge": public_spec(self.judge)} if self else None
+
+    def check(self, items: Iterable[Item]) -> None:
+        """Refuse a scorer that fits none of the questions."""
+        fitting = [fits(SCORERS[self.scorer], item) for item in items if self.scorer in SCORERS]
+        if fitting and not any(fitting):
+            raise _fits_nothing(self.scorer)
+
+
+def _fits_nothing(scorer: str) -> RegradeError:
+    return RegradeError(
+        f"--scorer {scorer} fits none of these questions. Leave it out, and their keys choose."
+    )
+
+
+class Rescorer:
+    def __init__(self, scoring: Scoring, models: Models | None = None) -> None:
+        """`models` is needed for a judge."""
+        self._name = scoring.scorer
+        self._judge = Judge(scoring.judge, models) if scoring.judge and models else None
+        self.scored = self.unfit = self.unjudged = 0
+
+    async def rescore_all(self, cases: Sequence[tuple[Item, Attempt]]) -> list[Attempt]:
+        """A cap lets the calls in flight finish, so that they are cached."""
+        if not self._judge:
+            return [self._rescore(*case) for case in cases]
+        attempts: list[Attempt] = []
+        for start in range(0, len(cases), _AT_ONCE):
+            tasks = [
+                asyncio.ensure_future(self.rescore(*c)) for c in cases[start : start + _AT_ONCE]
+            ]
+            try:
+                attempts += await asyncio.gather(*tasks)
+            except CapReachedError:
+                await asyncio.wait(tasks)
+                raise
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+        return attempts
+
+    async def rescore(self, item: Item, attempt: Attempt) -> Attempt:
+        own = self._rescore(item, attempt)
+        if not (self._judge and _has_answer(own) and own.response.strip()):
+            return own
+        outcome, rationale, failed = await self._judge.judge(item, own.keys, own.response)
+        if failed:
+            raise RegradeError(
+                f"The judge {self._judge.name.removeprefix(JUDGE)} failed on {item.id!r}: "
+                f"{rationale} Its verdicts so far are kept, and the same command goes on."
+            )
+        if outcome is None:
+            self.unjudged += 1
+            message = f"The judge gave no grade, so the scorer {own.scorer} stands."
+            findings = (
+                *own.findings,
+                Finding(check=NO_JUDGEMENT, status="failed", message=message),
+            )
+            return own.model_copy(
+                update={"findings": findings, "flagged": True, "rationale": rationale}
+            )
+        findings = tuple(one for one in own.findings if one.check != DOUBTFUL)
+        if (outcome == "correct") != (own.outcome == "correct"):
+            message = f"The judge says {outcome}, and the scorer {own.scorer} says {own.outcome}."
+            findings += (Finding(check=DOUBTFUL, status="failed", message=message),)
+        judged = {"outcome": outcome, "rationale": rationale, "scorer": self._judge.name}
+        return _with(item, own, judged | {"findings": findings})
+
+    def warnings(self) -> list[str]:
+        """Raises if the scorer that was named has scored nothing."""
+        if self.unfit and self.unfit == self.scored:
+            raise _fits_nothing(self._name)
+        counts = {
+            f"Answers that the scorer {self._name} does not fit, and left to another": self.unfit,
+            "Answers that the judge gave no grade, and left to Regrade's scorer": self.unjudged,
+        }
+        return [f"{text}: {count:,}." for text, count in counts.items() if count]
+
+    def _rescore(self, item: Item, attempt: Attempt) -> Attempt:
+        if not _has_answer(attempt):
+            return attempt
+        self.scored += 1
+        name = self._name or ("" if self._judge else attempt.scorer)
+        scorer = SCORERS.get(name)
+        if scorer and not fits(scorer, item):
+            scorer, self.unfit = None, self.unfit + 1
+        kept = tuple(finding for finding in attempt.findings if finding.check not in _OWN_CHECKS)
+        given = {
+            "keys": attempt.keys,
+            "calls": attempt.calls,
+            "findings": kept,
+            "item": attempt.item,
+        }
+        fields, _ = scored_fields(item, attempt.run, attempt.response, given, scorer)
+        if attempt.scorer == SOURCE:
+            fields["details"] = attempt.details | {"source_outcome": attempt.outcome}
+        return _with(item, attempt, {"credit": None, "rationale": ""} | fields)
+
+
+def _has_answer(attempt: Attempt) -> bool:
+    return attempt.outcome in _ANSWERED and bool(attempt.keys)
+
+
+def _with(item: Item, attempt: Attempt, fields: dict[str, Any]) -> Attempt:
+    """Only the scorer's own findings move the flag, so that the rest keep their stratum."""
+    findings: Sequence[Finding] = fields["findings"]
+    flagged = attempt.flagged
+    if findings != attempt.findings:
+        flagged = any(one.status == "failed" for one in (*item.findings, *findings))
+    return attempt.model_copy(update=fields | {"flagged": flagged})

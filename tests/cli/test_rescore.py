@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from core.records import Attempt, Run
+from tests.conftest import make_item
+from tests.scripted import Reply, ScriptedServer, prompt_of
+
+ROWS = [
+    {"id": "q1", "question": "Who wrote Hamlet?", "answer": "Shakespeare", "response": "The Bard"},
+    {"id": "q2", "question": "Who wrote Emma?", "answer": "Jane Austen", "response": "Jane Eyre"},
+    {"id": "q3", "question": "Who wrote Ulysses?", "answer": "Joyce", "response": "Pass."},
+]
+GRADES = {
+    "Bard": "<think>Grade: INCORRECT?</think>That is his nickname.\nGrade: CORRECT",
+    "Eyre": '{"reason": "A character, so not correct.", "grade": "INCORRECT"}',
+    "Pass": "It gives no answer.\n\n**NOT_ATTEMPTED**",
+}
+
+
+def grade(body):
+    prompt = prompt_of(body)
+    if "<reply>" not in prompt:
+        return next(row["response"] for row in ROWS if row["question"] in prompt)
+    return next(text for word, text in GRADES.items() if word in prompt)
+
+
+@pytest.fixture
+def results(tmp_path):
+    path = tmp_path / "r.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in ROWS))
+    return path
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(grade) as running:
+        yield running
+
+
+def judge(server):
+    return "--judge", "openai:j", "--base-url", server.url
+
+
+def attempts(regrade, columns="outcome"):
+    rows = regrade.json("sql", f"SELECT {columns} FROM attempts ORDER BY id")
+    return [value for row in rows for value in row.values()]
+
+
+def test_a_run_of_format_1_takes_todays_scorers_and_keeps_its_labels(regrade, study):
+    stored = {
+        "q1": ("3*6=18\n#### 18", "So 18. #### 18", "wrong"),
+        "q2": ("-x", r"\boxed{x}", "correct"),
+        "q3": ("Lima", "Quito", "wrong"),
+    }
+    records = [Run(name="old", workflow="import", details={"format": "plain"})]
+    for id, (key, response, outcome) in stored.items():
+        item = make_item(id, kind="text", options=(), keys={"dataset": (key,)})
+        fields = {"response": response, "answer": response, "keys": (key,), "outcome": outcome}
+        if id == "q2":
+            fields["answer"] = "x"
+        records += [item, Attempt(run="old", item=item.uid, **fields)]
+    study.workspace.write_whole(records)
+    study.refresh()
+    study.label("old", "q1", "scoring_error", outcome="correct")
+    study.label("old", "q2", "no_fault")
+
+    [run] = regrade.json("rescore", "old")["runs"]
+
+    assert (run["changed"], run["contradicted"]) == (2, ["q2"])
+    assert attempts(regrade) == ["correct", "wrong", "wrong"]
+    after = regrade.json("metrics", "old")
+    assert (after["reviewed"], after["corrected"]["correct"]) == (2, 1)
+    assert regrade.json("rescore", "old")["runs"][0]["changed"] == 0
+
+
+def test_a_files_verdict_stands_until_a_scorer_is_named(regrade, results):
+    results.write_text(json.dumps(ROWS[0] | {"is_correct": True}))
+    regrade("import", results)
+
+    assert "--scorer auto" in regrade("rescore", "r").stdout
+    assert attempts(regrade, "outcome, scorer") == ["correct", "source"]
+    regrade("rescore", "r", "--scorer", "auto")
+    assert attempts(regrade, "outcome, scorer") == ["wrong", "text"]
+
+
+def test_a_graded_scorer_gives_credit_and_one_that_fits_nothing_is_refused(regrade, results):
+    regrade("import", results)
+    regrade("rescore", "r", "--scorer", "f1")
+
+    assert regrade.json("metrics", "r")["credit"]["raw"] == pytest.approx(0.5 / 3)
+    assert "fits none" in regrade("rescore", "r", "--scorer", "choice", status=2).stderr
+    assert "anls" in regrade("rescore", "r", "--scorer", "bleu", status=2).stderr
+
+
+def test_a_judge_is_capped_and_cached_and_keeps_its_rationale(regrade, results, server):
+    regrade("import", results)
+
+    assert "cap of 2" in regrade("rescore", "r", *judge(server), "--max-calls", 2, status=2).stderr
+    assert attempts(regrade) == ["wrong"] * 3
+    regrade("rescore", "r", *judge(server))
+    regrade("rescore", "r", *judge(server), "--max-calls", 0)
+
+    assert len(server.bodies) == 3
+    assert attempts(regrade) == ["correct", "wrong", "abstained"]
+    assert attempts(regrade, "scorer, flagged, rationale")[:3] == [
+        *("judge:openai:j", True),
+        "That is his nickname.\nGrade: CORRECT",
+    ]
+
+
+def test_a_judge_that_fails_changes_nothing_and_one_that_rambles_is_reported(
+    regrade, results, server
+):
+    regrade("import", results)
+
+    server.script = lambda body: Reply({"error": {"message": "too long"}}, 400)
+    assert "too long" in regrade("rescore", "r", *judge(server), status=2).stderr
+    server.script = lambda body: "Literature is a broad field."
+    assert "no grade" in regrade("rescore", "r", *judge(server)).stderr
+    assert attempts(regrade, "scorer, flagged")[:2] == ["text", True]
+
+
+def test_a_run_is_judged_as_it_goes_and_resumes_only_with_its_judge(regrade, results, server):
+    command = ("run", "direct", "--dataset", results, "--name", "r", "--model", "openai:m")
+
+    regrade(*command, *judge(server), "--max-calls", 4, "--concurrency", 1)
+    assert "another scorer" in regrade(*command, "--base-url", server.url, status=2).stderr
+    regrade(*command, *judge(server))
+
+    assert attempts(regrade) == ["correct", "wrong", "abstained"]
+    assert len(server.bodies) == 6
