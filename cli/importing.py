@@ -48,6 +48,13 @@ def import_command(
         Path | None, typer.Option(help="The dataset, for results that hold only ids.")
     ] = None,
     key_base: KeyBaseOption = None,
+    verdicts: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VALUE=MEANING,…",
+            help="What the verdicts mean: A=correct,B=wrong,C=abstained; or a range such as 1..5.",
+        ),
+    ] = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     duplicates: Annotated[
@@ -69,7 +76,8 @@ def import_command(
     from annotations.exchange.importing import import_results
     from annotations.exchange.label_files import LabelOptions
     from core.readers.attachments import MISSING_MEDIA
-    from core.readers.formats.catalogue import holds_labels
+    from core.readers.formats.label_files import HoldsLabels
+    from core.readers.grades import parse_verdicts
     from core.readers.results import ImportOptions
     from core.tables.columns import RESULT_NAMES, parse_mapping
 
@@ -79,6 +87,7 @@ def import_command(
         mapping=parse_mapping(mapping or (), RESULT_NAMES),
         questions=questions,
         key_base=key_base,
+        verdicts=parse_verdicts(verdicts) if verdicts else None,
         sheet=sheet,
         encoding=encoding,
         duplicates=duplicates,
@@ -86,22 +95,26 @@ def import_command(
         merge=merge,
         warn=warn,
     )
-    if holds_labels(path, options):
-        as_labels = LabelOptions(sheet, encoding, skip_cut_off, warn, key_base=key_base, run=run)
+    try:
+        with (
+            open_workspace(workspace) as opened,
+            tqdm(unit=" answers", delay=1, disable=None, leave=False) as bar,
+        ):
+            report = import_results(opened, path, options, replace=replace, progress=bar.update)
+    except HoldsLabels:
+        as_labels = LabelOptions(
+            sheet, encoding, skip_cut_off, warn, key_base=key_base, run=run, guessed=options.guessed
+        )
         merge_labels(workspace, path, as_labels, as_json)
         return
-    with (
-        open_workspace(workspace) as opened,
-        tqdm(unit=" answers", delay=1, disable=None, leave=False) as bar,
-    ):
-        report = import_results(opened, path, options, replace=replace, progress=bar.update)
+    if missing := report.checks[MISSING_MEDIA]:
+        report.warnings.append(
+            f"Questions whose picture or video is missing: {missing:,}. Use --media FOLDER."
+        )
+        warn(report.warnings[-1])
     summary = report.summary()
     for fault in summary["faults"]:
         warn(f"Flagged {fault['id']}: {fault['message']}")
-    if missing := summary["checks"].get(MISSING_MEDIA):
-        warn(f"Questions whose picture or video is missing: {missing:,}. Use --media FOLDER.")
-    if unscored := sum(run["unscored"] for run in summary["runs"]):
-        warn(f"Answers to questions without a key, which count in no accuracy: {unscored:,}.")
     emit(summary, as_json, lambda: _describe(summary))
 
 
@@ -153,21 +166,31 @@ def merge_labels(
 
 
 def _describe(summary: dict[str, Any]) -> str:
-    rows = [
-        (
-            run["name"],
-            f"{raw['correct']}/{raw['total']}",
-            None if raw["accuracy"] is None else f"{raw['accuracy']:.1%}",
-            run["read_differently"],
-            run["status"],
-        )
-        for run in summary["runs"]
-        for raw in [run["raw"]]
-    ]
+    runs = summary["runs"]
+    columns = {
+        "run": [run["name"] for run in runs],
+        "correct": ["{correct}/{total}".format(**run["raw"]) for run in runs],
+        "raw": [_shown(run["raw"]["accuracy"], ".1%") for run in runs],
+        "mean credit": [_shown(run["credit"], ".3f") for run in runs],
+        "scorer": [run["scorer"] for run in runs],
+        "read differently": [
+            str(run["read_differently"]) if run["compared"] else None for run in runs
+        ],
+        "status": [run["status"] for run in runs],
+    }
+    filled = {title: cells for title, cells in columns.items() if any(cells)}
     updated = f" Updated: {count:,}." if (count := summary["updated"]) else ""
-    return (
+    lines = [
         f"Format: {summary['format']}. Questions: {summary['items']:,}, "
-        f"flagged by a check: {summary['flagged']:,}.{updated}\n\n"
-        f"{text_table(('run', 'correct', 'raw', 'read differently', 'status'), rows)}\n\n"
-        "Review the failures with `regrade serve`."
-    )
+        f"flagged by a check: {summary['flagged']:,}.{updated}"
+    ]
+    if mapping := summary["mapping"]:
+        lines.append(f"Columns: {'  '.join(f'{field}={name}' for field, name in mapping.items())}")
+    if unused := summary["unused"]:
+        lines.append(f"Not used, though like a verdict or a response: {', '.join(unused)}")
+    table = text_table(list(filled), zip(*filled.values(), strict=True))
+    return "\n".join([*lines, "", table, "", "Review the failures with `regrade serve`."])
+
+
+def _shown(number: float | None, form: str) -> str | None:
+    return None if number is None else format(number, form)

@@ -18,7 +18,7 @@ from core.records import LETTERS, Item, Label
 from core.scoring.answers import parse_keys
 from core.tables.cells import as_list
 from core.tables.columns import simple_name
-from core.tables.containers import read_rows
+from core.tables.containers import TableFile, read_rows
 from core.tables.rows import Row, TableOptions, as_id, as_text
 
 COLUMNS = (
@@ -76,8 +76,7 @@ def errata_rows(study: Snapshot, run_items: set[str] | None = None) -> list[dict
 
 
 def holds_errata(path: Path, options: TableOptions) -> bool:
-    quiet = TableOptions(options.sheet, options.encoding, skip_cut_off=True)
-    first = next(read_rows(path, quiet), None) if path.is_file() else None
+    first = next(TableFile(path, options).rows_ahead(), None) if path.is_file() else None
     return {"action", "question", "datasetkey"} <= set(map(simple_name, first or ()))
 
 

@@ -1,15 +1,13 @@
 """Results from a file, a folder or a zip into a workspace: whole, or not at all."""
 
 import contextlib
-import hashlib
 import shutil
 import uuid
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from annotations.exchange.import_report import ImportReport, RunTally, Score
 from annotations.store.workspace import Workspace
 from core.about import VERSION
 from core.checks.gates import GATES, with_gates
@@ -19,98 +17,11 @@ from core.files import sync_folder, write_error
 from core.media import MediaStore
 from core.readers.attachments import MISSING_MEDIA
 from core.readers.results import ImportOptions, Results
-from core.readers.verdicts import MISREAD
-from core.records import ATTEMPTED, Attempt, Item, Media, Record, Run, RunDetails
+from core.records import Attempt, Item, Media, Record, Run, RunDetails
 from core.tables.rows import in_batches
 
 _PROGRESS_EVERY = 2000
-_NAMED_FAULTS = 20
 _STORED_KEYS = "SELECT uid, json_extract_string(body, '$.keys.dataset[*]') FROM item_records"
-
-
-@dataclass
-class RunTally:
-    """One run of an import, as far as it has been read."""
-
-    name: str
-    model: str
-    earlier: Run | None
-    outcomes: Counter[str] = field(default_factory=Counter)
-    misread: int = 0
-    first_epoch: int = 1
-    _sum: int = 0
-
-    def __post_init__(self) -> None:
-        self.generation = self.earlier.generation + 1 if self.earlier else 0
-
-    def add(self, attempt: Attempt) -> None:
-        self.outcomes[attempt.outcome] += 1
-        if attempt.details.get("epoch") == 0:
-            self.first_epoch = 0
-        if attempt.findings:
-            self.misread += any(finding.check == MISREAD for finding in attempt.findings)
-        content = f"{attempt.item}{attempt.repeat}{attempt.outcome}{attempt.keys}{attempt.response}"
-        self._sum += int.from_bytes(hashlib.blake2b(content.encode(), digest_size=16).digest())
-
-    @property
-    def digest(self) -> str:
-        """Of the results, whatever the file's form or the order of its rows."""
-        return f"{self._sum % (1 << 128):032x}"
-
-    @property
-    def status(self) -> str:
-        if self.earlier is None:
-            return "imported"
-        return "unchanged" if self.earlier.details.get("digest") == self.digest else "replaced"
-
-    def summary(self) -> dict[str, Any]:
-        correct, total = self.outcomes["correct"], sum(self.outcomes[name] for name in ATTEMPTED)
-        return {
-            "name": self.name,
-            "status": self.status,
-            "attempts": self.outcomes.total(),
-            "raw": {
-                "correct": correct,
-                "total": total,
-                "accuracy": correct / total if total else None,
-            },
-            "unscored": self.outcomes["unscored"],
-            "read_differently": self.misread,
-        }
-
-
-@dataclass
-class ImportReport:
-    formats: list[str] = field(default_factory=list)
-    runs: dict[str, RunTally] = field(default_factory=dict)
-    items: int = 0
-    updated: int = 0
-    """Items already in the workspace that gained media or slices, or took other keys."""
-    checks: Counter[str] = field(default_factory=Counter)
-    """How many items fail each check."""
-    flagged: int = 0
-    faults: list[tuple[str, str]] = field(default_factory=list)
-    """The first flagged items' ids, with what is wrong."""
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "format": ", ".join(self.formats),
-            "runs": [run.summary() for run in self.runs.values()],
-            "items": self.items,
-            "flagged": self.flagged,
-            "checks": dict(self.checks),
-            "faults": [{"id": item_id, "message": message} for item_id, message in self.faults],
-            "updated": self.updated,
-        }
-
-    def add_item(self, item: Item) -> None:
-        self.items += 1
-        if failed := [finding for finding in item.findings if finding.status == "failed"]:
-            self.flagged += 1
-            self.checks.update(finding.check for finding in failed)
-            messages = [finding.message for finding in failed if finding.check != MISSING_MEDIA]
-            if messages and len(self.faults) < _NAMED_FAULTS:
-                self.faults.append((item.id, " ".join(messages)))
 
 
 class StagedMedia(MediaStore):
@@ -178,6 +89,22 @@ def import_results(
     return job.report
 
 
+def described(workspace: Workspace, names: Collection[str]) -> list[str]:
+    """Those of the runs that the workspace has, in words, for one who may replace them."""
+    count = "SELECT count(*) FROM attempts WHERE run = ?"
+    return [
+        f"{run.name!r} (from {run.source or 'an unnamed source'}, with "
+        f"{workspace.query(count, run.name)[0][0]:,} answers{_and_labels(workspace, run.name)})"
+        for run in workspace.runs()
+        if run.name in names
+    ]
+
+
+def _and_labels(workspace: Workspace, run: str) -> str:
+    [(labels,)] = workspace.query("SELECT count(*) FROM labels WHERE run = ?", run)
+    return f" and {labels:,} label{'s' * (labels != 1)}" if labels else ""
+
+
 @dataclass
 class _Import:
     workspace: Workspace
@@ -186,6 +113,8 @@ class _Import:
     replace: bool
     progress: Callable[[int], object]
     report: ImportReport = field(default_factory=ImportReport)
+    changed: dict[str, Item] = field(default_factory=dict)
+    """The stored items that this import has rewritten."""
 
     def records(self, media: MediaStore) -> Iterator[Record]:
         earlier = {run.name: run for run in self.workspace.runs()}
@@ -212,22 +141,25 @@ class _Import:
                 if (tally := tallies.get(name := attempt.run)) is None:
                     tally = tallies[name] = RunTally(name, results.models[name], earlier.get(name))
                 tally.add(attempt)
-                if tally.generation:
-                    attempt = attempt.model_copy(update={"generation": tally.generation})
-                yield attempt
+                if not tally.earlier:
+                    yield attempt
+                elif self.replace:
+                    yield attempt.model_copy(update={"generation": tally.generation})
             if (pending := pending + len(attempts)) >= _PROGRESS_EVERY:
                 yield from self._updated(richer)
                 self.progress(pending)
                 pending, richer = 0, {}
         yield from self._updated(richer)
-        self.report.formats = results.formats
-        yield from self._runs()
+        for tally in tallies.values():
+            self._compare(tally, results)
+        self.report.close(results)
         if other_keys and not self.replace:
             more = f" ({len(other_keys) - 1:,} more differ)" if len(other_keys) > 1 else ""
-            self.options.warn(
+            results.warn(
                 f"{other_keys[0]} as in the workspace{more}. Each run keeps its own file's keys; "
                 "to score all alike, label the question question_defect with the right key."
             )
+        yield from self._runs()
 
     def _updated(self, items: dict[str, Item]) -> Iterator[Item]:
         """Stored items with the media and slices that they lacked, or a replacing file's keys."""
@@ -241,17 +173,45 @@ class _Import:
                 item = old.model_copy(update={"media": media, "keys": keys, "tags": tags})
                 stale = GATES if media == old.media else (*GATES, MISSING_MEDIA)
                 kept = tuple(finding for finding in old.findings if finding.check not in stale)
-                yield with_gates(item.model_copy(update={"findings": kept}))
+                self.changed[uid] = with_gates(item.model_copy(update={"findings": kept}))
+                yield self.changed[uid]
 
-    def _runs(self) -> Iterator[Run]:
+    def _compare(self, tally: RunTally, results: Results) -> None:
+        """A stored run keeps its outcomes, though today's scorers would give it others."""
+        if tally.earlier is None:
+            return
+        tally.status = "unchanged"
+        if tally.earlier.details.get("digest") == tally.digest:
+            return
+        if self.replace:
+            tally.status = "replaced"
+            return
+        if not tally.is_behind(stored := self.workspace.attempts(tally.name)):
+            raise self._conflict(tally.name)
+        today, tally.score = tally.score.summary()["raw"], Score()
+        for attempt in stored:
+            tally.score.add(attempt)
+        if today != tally.score.summary()["raw"]:
+            results.warn(
+                f"The run {tally.name!r} keeps its stored outcomes. Read today, it would score "
+                f"{today['correct']:,} of {today['total']:,}: pass --replace to take that."
+            )
+
+    def _reflagged(self, run: str) -> Iterator[Attempt]:
+        """Those of a standing run that were flagged only for a picture that has now come."""
+        for attempt in self.workspace.attempts(run) if self.changed else ():
+            item = self.changed.get(attempt.item) if attempt.flagged else None
+            if item and all(f.status != "failed" for f in (*item.findings, *attempt.findings)):
+                yield attempt.model_copy(update={"flagged": False})
+
+    def _runs(self) -> Iterator[Run | Attempt]:
         tallies = list(self.report.runs.values())
-        if not self.replace:
-            for tally in tallies:
-                if tally.status == "replaced":
-                    raise self._conflict(tally.name)
         if not self.report.updated and all(tally.status == "unchanged" for tally in tallies):
             raise NothingNew
         for tally in tallies:
+            if tally.earlier and not self.replace:
+                yield from self._reflagged(tally.name)
+                continue
             details = RunDetails(format=", ".join(self.report.formats), digest=tally.digest)
             if not tally.first_epoch:
                 details["first_epoch"] = 0
@@ -267,10 +227,10 @@ class _Import:
             )
 
     def _conflict(self, name: str) -> RegradeError:
-        [(labels,)] = self.workspace.query("SELECT count(*) FROM labels WHERE run = ?", name)
-        labelled = f" and {labels:,} label{'s' * (labels != 1)}" if labels else ""
         return RegradeError(
-            f"{self.path}: the run {name!r} already exists, with other results{labelled}. "
+            f"{self.path}: the run {name!r} already exists, with other results"
+            f"{_and_labels(self.workspace, name)}. "
             "Import under another name with --run NAME, or pass --replace; "
-            "labels then stay on the answers that did not change."
+            "labels then stay on the answers that did not change.",
+            remedies=("run", "replace"),
         )

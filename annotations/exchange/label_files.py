@@ -18,7 +18,7 @@ from core.causes import has_effect, with_effect
 from core.errors import RegradeError
 from core.media import MediaStore
 from core.readers.datasets import TABLE_SUFFIXES, files_under
-from core.readers.formats.harnesses import harness_item
+from core.readers.harnesses import harness_item
 from core.readers.keys import KeyBase, as_letter, find_key_base, key_texts, position_of
 from core.readers.labels import NO_ANSWER, LabelRow, read_labels
 from core.readers.source import ReadOptions, Source

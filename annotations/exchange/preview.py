@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import hashlib
 import io
 import shutil
 import tempfile
@@ -12,20 +13,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotations.exchange.errata import holds_errata
-from annotations.exchange.importing import ImportReport, RunTally
+from annotations.exchange.import_report import ImportReport, RunTally
 from core.errors import RegradeError
 from core.media import MediaStore
 from core.readers.attachments import is_media_name
-from core.readers.formats.catalogue import LABELS, TABLE_FORMATS, format_of
-from core.readers.formats.plain import response_columns
-from core.readers.items import ItemTable
+from core.readers.formats.label_files import HoldsLabels
 from core.readers.labels import read_labels
 from core.readers.results import RESULT_SUFFIXES, ImportOptions, Results, default_name
 from core.readers.source import Source
 from core.records import Attempt, Item
 from core.tables.archives import Archive
-from core.tables.containers import container_of
-from core.tables.rows import TableOptions
+from core.tables.containers import archive_kind
 
 _CASES, _SECONDS, _THUMBNAIL = 5, 3.0, (160, 120)
 
@@ -40,8 +38,19 @@ class Upload:
     tables: tuple[Path, ...]
     name: str
     has_media: bool
-    questions: Path | None = None
-    """The dataset, for results that hold only ids."""
+
+    @property
+    def identity(self) -> str:
+        """Of the tables alone, so that pictures can be added to an upload."""
+        digest = hashlib.blake2b()
+        for table in self.tables:
+            with table.open("rb") as file:
+                digest.update(f"{table.name}{table.stat().st_size}".encode() + file.read(1 << 20))
+        return digest.hexdigest()
+
+    def add(self, file: Path) -> Path:
+        """Lay one more file beside the others, without taking it for results."""
+        return _place(file, self.root)
 
     def tidy(self, message: str) -> str:
         """A message without the server's folders."""
@@ -49,7 +58,7 @@ class Upload:
 
 
 @contextlib.contextmanager
-def gathered(files: Sequence[Path], questions: Path | None = None) -> Iterator[Upload]:
+def gathered(files: Sequence[Path]) -> Iterator[Upload]:
     with tempfile.TemporaryDirectory(prefix="regrade-upload-") as scratch:
         name = default_name(
             next((file for file in files if not is_media_name(file.name)), files[0])
@@ -63,19 +72,19 @@ def gathered(files: Sequence[Path], questions: Path | None = None) -> Iterator[U
             path = tables[0] if len(tables) == 1 else root
             if len(files) > 1 and path.parent == root:
                 name = default_name(path)
-            dataset = _place(questions, root) if questions else None
-            yield Upload(root, path, tuple(tables), name, len(others) < len(found), dataset)
+            yield Upload(root, path, tuple(tables), name, len(others) < len(found))
         except RegradeError as error:
             message = Upload(root, root, (), name, False).tidy(str(error))
             for file in files:
                 message = message.replace(str(file), file.name)
-            raise RegradeError(message) from error
+            error.reworded(message)
+            raise
 
 
 def _lay_out(files: Sequence[Path], root: Path) -> None:
     root.mkdir()
     for file in files:
-        if not is_media_name(file.name) and container_of(file, TableOptions()) == "zip":
+        if not is_media_name(file.name) and archive_kind(file) == "zip":
             with Archive(file) as archive:
                 archive.unpack(root)
         else:
@@ -94,29 +103,6 @@ def _place(file: Path, root: Path) -> Path:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """A table's columns, and those that were found for each field."""
-
-    header: tuple[str, ...] = ()
-    found: dict[str, tuple[str, ...]] = field(default_factory=dict)
-
-
-def layout_of(upload: Upload, options: ImportOptions) -> Layout:
-    """Empty unless the upload is of tables, whose columns can be mapped."""
-    if not upload.tables:
-        return Layout()
-    source = Source(upload.tables[0], MediaStore(upload.root), options)
-    layout = Layout()
-    with contextlib.suppress(RegradeError):  # The preview says what is wrong.
-        if format_of(source) in TABLE_FORMATS:
-            layout = Layout(tuple(next(source.rows_ahead())))
-            table = ItemTable(source)
-            layout = Layout(tuple(table.header), table.columns)
-            layout = Layout(layout.header, table.columns | {"response": response_columns(table)})
-    return layout
-
-
-@dataclass(frozen=True)
 class Case:
     item: Item
     attempt: Attempt
@@ -126,49 +112,55 @@ class Case:
 
 @dataclass
 class Preview:
+    kind: str = "results"
+    """Or `labels`, or `errata`."""
     report: ImportReport = field(default_factory=ImportReport)
     cases: list[Case] = field(default_factory=list)
     whole: bool = True
     """Whether the report covers all of the upload, or only what a few seconds allowed."""
     causes: Counter[str] = field(default_factory=Counter)
     """For a label file: how many labels have each cause."""
-
-
-def kind_of(upload: Upload, options: ImportOptions) -> str:
-    """`errata`, `labels` or `results`."""
-    if upload.path.is_dir() or container_of(upload.path, options) == "gzip":
-        return "results"
-    if format_of(Source(upload.path, MediaStore(upload.root), options)) != LABELS:
-        return "results"
-    return "errata" if holds_errata(upload.path, options) else "labels"
+    error: RegradeError | None = None
+    """Why it can't be imported. The report still has the columns that were found."""
 
 
 def preview(upload: Upload, options: ImportOptions) -> Preview:
     seen = Preview()
     media = MediaStore(upload.root.with_name(f"{upload.root.name}.media"))
-    source = Source(upload.path, media, options)
-    if (kind := kind_of(upload, options)) != "results":
-        seen.report.formats = [kind]
-        if kind == "errata":
-            seen.causes["question_defect"] = sum(1 for _ in source.rows())
-        else:
-            seen.causes.update(row.cause for row in read_labels(source, lambda where: None))
-        return seen
-    results, items, runs = Results(upload.path, media, options), set(), seen.report.runs
+    results = Results(upload.path, media, options)
+    try:
+        try:
+            _look_at_results(seen, results)
+        except HoldsLabels:
+            _look_at_labels(seen, Source(upload.path, media, options))
+    except RegradeError as error:
+        seen.error = error.reworded(upload.tidy(str(error)))
+    seen.report.close(results)
+    return seen
+
+
+def _look_at_results(seen: Preview, results: Results) -> None:
+    items, runs = set(), seen.report.runs
     deadline = time.monotonic() + _SECONDS
     for _, item, attempts, _ in results:
+        if time.monotonic() > deadline and len(seen.cases) == _CASES:
+            seen.whole = False
+            break
         if attempts[0].item not in items:
             items.add(attempts[0].item)
             seen.report.add_item(item)
             if len(seen.cases) < _CASES:
-                seen.cases.append(Case(item, attempts[0], _thumbnail(item, media)))
+                seen.cases.append(Case(item, attempts[0], _thumbnail(item, results.media)))
         for attempt in attempts:
             runs.setdefault(attempt.run, RunTally(attempt.run, "", None)).add(attempt)
-        if time.monotonic() > deadline and len(seen.cases) == _CASES:
-            seen.whole = False
-            break
-    seen.report.formats = results.formats
-    return seen
+
+
+def _look_at_labels(seen: Preview, source: Source) -> None:
+    if holds_errata(source.path, source.options):
+        seen.kind, seen.causes["question_defect"] = "errata", sum(1 for _ in source.rows())
+    else:
+        seen.kind = "labels"
+        seen.causes.update(row.cause for row in read_labels(source, lambda where: None))
 
 
 def _thumbnail(item: Item, store: MediaStore) -> str:

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from core.checks.gates import with_gates
 from core.errors import RegradeError
 from core.media import MediaStore
-from core.readers.items import ItemTable
-from core.readers.source import ReadOptions, Source
+from core.readers.formats.catalogue import format_of
+from core.readers.items import Questions
+from core.readers.source import Layout, ReadOptions, Source
+from core.readers.table import Table
 from core.records import Item
-from core.tables.rows import NotUnderstood
+from core.tables.rows import NotUnderstood, Row, as_id
 
 TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
 
@@ -48,11 +51,12 @@ def files_under(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _items(source: Source) -> Iterator[Item]:
-    table = ItemTable(source)
+    table = Table(source, format_of(source).layout or Layout())
+    questions = Questions(table)
     table.require("question", "the question")
     places: dict[str, str] = {}
     for number, row in enumerate(table.rows(), 1):
-        item = table.item(row, number, table.extras(row, table.item_columns))
+        item = questions.item(row, number, table.extras(row, table.item_columns))
         if item.id in places:
             raise RegradeError(
                 f"{row.where}: the id {item.id!r} is also that of {places[item.id]}. "
@@ -60,3 +64,35 @@ def _items(source: Source) -> Iterator[Item]:
             )
         places[item.id] = f"{row.unit} {row.number}"
         yield with_gates(item)
+
+
+class JoinedQuestions(Questions):
+    """Each row's question, by its id, from the dataset that `--questions` names."""
+
+    has_keys = has_text = True
+
+    def __init__(self, table: Table, path: Path) -> None:
+        super().__init__(table)
+        table.require("id", "the id")
+        given, self._path = table.source.options, path
+        options = ReadOptions(
+            warn=given.warn,
+            key_base=given.key_base,
+            media_dir=given.media_dir,
+            root=given.root if given.root and path.is_relative_to(given.root) else None,
+        )
+        self._items = {
+            item.id: item for item in load_dataset(path, table.source.media, options=options)
+        }
+
+    def item(self, row: Row, number: int, provenance: dict[str, Any]) -> Item:
+        return self._outline(row)
+
+    def _outline(self, row: Row) -> Item:
+        if (item_id := as_id(self.table.value(row, "id"))) not in self._items:
+            raise RegradeError(
+                f"{row.where}: {self._path} has no question with the id {item_id!r}. "
+                "Give --questions the dataset that was run.",
+                remedies=("questions",),
+            )
+        return self._items[item_id]

@@ -9,8 +9,8 @@ from typing import Any
 
 from core.causes import BUILT_IN, Causes, no_such_cause
 from core.errors import RegradeError
-from core.readers.formats.harnesses import list_of, mapping_of
 from core.readers.source import Source
+from core.readers.transcripts import list_of, mapping_of
 from core.tables.cells import as_list, options_in_cell, options_in_columns
 from core.tables.columns import (
     LABEL_NAMES,

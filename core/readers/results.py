@@ -1,8 +1,8 @@
 """Every result in a file, a folder or an archive, with its runs named and duplicates caught."""
 
+import contextlib
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,11 +10,11 @@ from typing import Literal
 from core.errors import RegradeError
 from core.media import MediaStore
 from core.readers.datasets import TABLE_SUFFIXES, files_under
-from core.readers.formats.catalogue import LABELS, format_of, reader_for
-from core.readers.source import ReadOptions, Result, Source
+from core.readers.formats.catalogue import format_of
+from core.readers.source import Account, Format, ReadOptions, Result, Source
 from core.tables import limits
 from core.tables.archives import Archive, gunzip
-from core.tables.containers import container_of
+from core.tables.containers import archive_kind
 from core.tables.rows import NotUnderstood, in_batches
 
 Duplicates = Literal["refuse", "first", "repeats"]
@@ -32,11 +32,10 @@ class ImportOptions(ReadOptions):
     """Whether a folder's files are parts of one run, rather than a run each."""
 
 
-@contextmanager
-def unpacked(path: Path, options: ReadOptions) -> Iterator[Path]:
+@contextlib.contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
     """`path`, or what it holds if it is a zip or gzip file. Errors name the archive."""
-    container = None if path.is_dir() else container_of(path, options)
-    if container not in ("zip", "gzip"):
+    if not (container := archive_kind(path)):
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="regrade-") as scratch:
@@ -50,7 +49,8 @@ def unpacked(path: Path, options: ReadOptions) -> Iterator[Path]:
                     archive.unpack(inner)
             yield inner
         except RegradeError as error:
-            raise type(error)(str(error).replace(str(inner), str(path))) from error
+            error.reworded(str(error).replace(str(inner), str(path)))
+            raise
 
 
 def default_name(path: Path) -> str:
@@ -65,63 +65,107 @@ class Results:
         self.path, self.media, self.options = path, media, options
         self.name = (default_name(path) if options.run is None else options.run).strip()
         if not self.name.strip("/") or not self.name.isprintable():
-            raise RegradeError(f"{self.name!r} cannot name a run. Give --run a name in letters.")
+            raise RegradeError(
+                f"{self.name!r} cannot name a run. Give --run a name in letters.", remedies=("run",)
+            )
         if options.media_dir and not options.media_dir.is_dir():
             raise RegradeError(f"--media {options.media_dir} is not a folder. Check the path.")
         self.models: dict[str, str] = {}
         self.formats: list[str] = []
+        self.warnings: list[str] = []
+        self._accounts: list[Account] = []
         self._places: dict[tuple[str, int], dict[str, str]] = {}
         self._duplicates: list[str] = []
 
     def __iter__(self) -> Iterator[Result]:
-        with unpacked(self.path, self.options) as path:
-            options = self.options
-            if path != self.path:
-                packed = str(self.path)
-                options = replace(
-                    options, warn=lambda text: self.options.warn(text.replace(str(path), packed))
-                )
-            if path != self.path and path.is_dir():
-                # An archive is self-contained: it names no file outside itself.
-                options = replace(options, root=path)
-            for source, format_name in self._sources(path, options):
-                yield from self._results(source, format_name, in_folder=path.is_dir())
+        with unpacked(self.path) as path:
+            # An archive is self-contained: it names no file outside itself.
+            root = path if path != self.path and path.is_dir() else self.options.root
+            options = replace(
+                self.options,
+                root=root,
+                warn=lambda text: self.warn(text.replace(str(path), str(self.path))),
+            )
+            for source, known in self._sources(path, options):
+                yield from self._results(source, known, in_folder=path.is_dir())
+                source.file.release()
             self._report_duplicates()
             if not self.models or not self._places:
                 raise NotUnderstood(f"{self.path} holds no results. Choose a file that has some.")
 
-    def _sources(self, path: Path, options: ImportOptions) -> list[tuple[Source, str]]:
+    def warn(self, message: str) -> None:
+        """Each warning once, though a folder's files are tried before they are read."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self.options.warn(message)
+
+    @property
+    def account(self) -> Account:
+        """Of the files that have been begun. The first to have a field speaks for it."""
+        whole = Account()
+        for account in self._accounts:
+            whole.mapping |= {f: c for f, c in account.mapping.items() if f not in whole.mapping}
+            whole.unused += [column for column in account.unused if column not in whole.unused]
+            if not whole.columns:
+                whole.columns, whole.is_table = account.columns, account.is_table
+        return whole
+
+    def _sources(self, path: Path, options: ImportOptions) -> list[tuple[Source, Format]]:
         if not path.is_dir():
             source = Source(path, self.media, options, folder=self.path.parent)
-            return [(self._named(source, ""), format_of(source))]
-        found, passed_over = [], []
+            return [self._named(source, format_of(source), "", options.merge)]
+        found, passed_over = list(self._run_folders(path, options)), []
+        taken = [options.questions, *(source.path for source, _ in found)]
         for file in files_under(path, RESULT_SUFFIXES):
-            source = Source(file, self.media, options)
-            try:
-                if file != options.questions:
-                    format_name = format_of(source)
-                    next(self._reader_of(source, format_name), None)
-                    found.append((source, format_name))
-            except NotUnderstood as error:
-                passed_over.append(error)
-        if not found and len(passed_over) == 1:
-            raise passed_over[0]
-        for reason in passed_over[:_NAMED_DUPLICATES]:
+            if not any(place in taken for place in (file, *file.parents)):
+                source = Source(file, self.media, options)
+                try:
+                    found.append((source, self._tried(source)))
+                except NotUnderstood as error:
+                    reason = NotUnderstood(str(error), remedies=error.remedies)
+                    passed_over.append((source.account, reason))
+                source.file.release()
+        if not found and passed_over:
+            self._accounts.append(passed_over[0][0])
+            if len(passed_over) == 1:
+                raise passed_over[0][1]
+        for _, reason in passed_over[:_NAMED_DUPLICATES]:
             options.warn(f"Passed over: {reason}")
-        stems = _stems([source.path.relative_to(path) for source, _ in found])
-        return [(self._named(s, stem), name) for (s, name), stem in zip(found, stems, strict=True)]
+        stems = _stems([source.path for source, _ in found], path)
+        merge = options.merge or all(known.gathers for _, known in found)
+        return [self._named(*each, stem, merge) for each, stem in zip(found, stems, strict=True)]
 
-    def _reader_of(self, source: Source, format_name: str) -> Iterator[Result]:
-        if format_name == LABELS:
-            raise NotUnderstood(f"{source.path} holds labels. Use `regrade labels import`.")
-        return reader_for(format_name)(source)
+    def _run_folders(self, folder: Path, options: ImportOptions) -> Iterator[tuple[Source, Format]]:
+        """The folders that a format reads whole, such as a HELM run."""
+        source = Source(folder, self.media, options, folder=folder)
+        try:
+            known = format_of(source)
+        except NotUnderstood:
+            for inner in sorted(folder.iterdir()):
+                if inner.is_dir() and not inner.is_symlink() and not inner.name.startswith("."):
+                    yield from self._run_folders(inner, options)
+        else:
+            yield source, known
 
-    def _named(self, source: Source, stem: str) -> Source:
+    def _tried(self, source: Source) -> Format:
+        known = format_of(source)
+        # If it is refused, those who offer a choice of columns need to know this file's.
+        self._accounts.append(source.account)
+        try:
+            next(known.read(source), None)
+        except NotUnderstood:
+            self._accounts.pop()
+            raise
+        return known
+
+    def _named(
+        self, source: Source, known: Format, stem: str, merge: bool
+    ) -> tuple[Source, Format]:
         """Models' runs gather across a folder's files. Other runs are one file's, unless merged."""
-        gathers = self.options.merge
+        gathers = merge
 
         def run_name(part: str, model: str) -> str:
-            return self._register("" if self.options.merge else stem, part, model=model)
+            return self._register("" if merge else stem, part, model=model)
 
         def model_run_name(model: str, several: bool) -> str:
             nonlocal gathers
@@ -130,12 +174,9 @@ class Results:
             gathers = True
             return self._register(model, model=model)
 
-        return replace(
-            source,
-            run_name=run_name,
-            model_run_name=model_run_name,
-            subset=lambda: stem if gathers else "",
-        )
+        source.run_name, source.model_run_name = run_name, model_run_name
+        source.subset = lambda: stem if gathers else ""
+        return source, known
 
     def _register(self, *parts: str, model: str) -> str:
         name = "/".join(filter(None, (self.name, *parts)))
@@ -143,15 +184,17 @@ class Results:
         if len(self.models) > limits.MAX_RUNS:
             raise RegradeError(
                 f"{self.path}: over {limits.MAX_RUNS:,} runs. If its `model` column is no model's "
-                "name, pass --map model= to read it as one run."
+                "name, pass --map model= to read it as one run.",
+                remedies=("map",),
             )
         return name
 
-    def _results(self, source: Source, format_name: str, *, in_folder: bool) -> Iterator[Result]:
-        if format_name not in self.formats:
-            self.formats.append(format_name)
+    def _results(self, source: Source, known: Format, *, in_folder: bool) -> Iterator[Result]:
+        if known.name not in self.formats:
+            self.formats.append(known.name)
+        self._accounts.append(source.account)
         file = f"{source.path}, "
-        for result in in_batches(self._reader_of(source, format_name)):
+        for result in in_batches(known.read(source)):
             # Ids start again in each file of a folder, so there the whole item tells duplicates.
             by_content = in_folder and source.subset() and result.attempts
             key = result.attempts[0].item if by_content else result.item.id
@@ -159,7 +202,9 @@ class Results:
             # The attempts of one row stand or fall together, so the first speaks for them all.
             for first in result.attempts[:1]:
                 places = self._places.setdefault((first.run, first.repeat), {})
-                if key in places:
+                if key in places and known.repeats and self.options.duplicates != "first":
+                    yield self._as_repeat(result, key, places[key])
+                elif key in places:
                     yield from self._duplicate(result, key, places[key])
                 else:
                     places[key] = place
@@ -168,14 +213,19 @@ class Results:
     def _duplicate(self, result: Result, key: str, earlier: str) -> Iterator[Result]:
         self._duplicates.append(f"{result.where}: the id {result.item.id!r} is also at {earlier}")
         if self.options.duplicates == "repeats":
-            run, repeat = result.attempts[0].run, result.attempts[0].repeat
-            while key in self._places.setdefault((run, repeat), {}):
-                repeat += 1
-            self._places[run, repeat][key] = earlier
-            moved = tuple(each.model_copy(update={"repeat": repeat}) for each in result.attempts)
-            yield result._replace(attempts=moved)
+            yield self._as_repeat(result, key, earlier)
         elif self.options.duplicates == "refuse" and len(self._duplicates) > _NAMED_DUPLICATES:
             self._report_duplicates()
+
+    def _as_repeat(self, result: Result, key: str, earlier: str) -> Result:
+        first, shift = result.attempts[0], 0
+        while key in self._places.setdefault((first.run, first.repeat + shift), {}):
+            shift += len({attempt.repeat for attempt in result.attempts})
+        self._places[first.run, first.repeat + shift][key] = earlier
+        moved = (
+            each.model_copy(update={"repeat": each.repeat + shift}) for each in result.attempts
+        )
+        return result._replace(attempts=tuple(moved))
 
     def _report_duplicates(self) -> None:
         if not self._duplicates:
@@ -186,17 +236,20 @@ class Results:
             raise RegradeError(
                 f"{named}.\nGive each question its own id (--map id=COLUMN, or --map id= to number "
                 "the rows), or pass --duplicates first to keep only the first of each, "
-                "or --duplicates repeats to keep all as repeated attempts."
+                "or --duplicates repeats to keep all as repeated attempts.",
+                remedies=("duplicates", "map"),
             )
         kept = "left out" if self.options.duplicates == "first" else "kept as repeats"
-        self.options.warn(f"{named}. Duplicates {kept}: {len(self._duplicates):,}.")
+        self.warn(f"{named}. Duplicates {kept}: {len(self._duplicates):,}.")
 
 
-def _stems(files: list[Path]) -> list[str]:
+def _stems(paths: list[Path], folder: Path) -> list[str]:
     """The shortest names that tell the files apart; none for a file on its own."""
-    if len(files) == 1:
+    if len(paths) == 1:
         return [""]
-    for names in ([f.stem for f in files], [f.with_suffix("").as_posix() for f in files]):
-        if len(set(names)) == len(files):
+    whole = [path.relative_to(folder) for path in paths]
+    bare = [name if (folder / name).is_dir() else name.with_suffix("") for name in whole]
+    for names in ([path.name for path in bare], [path.as_posix() for path in bare]):
+        if len(set(names)) == len(paths):
             return names
-    return [file.as_posix() for file in files]
+    return [path.as_posix() for path in whole]

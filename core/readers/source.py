@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from core.media import MediaStore
 from core.readers.attachments import Attachments
+from core.readers.grades import Meanings
 from core.readers.keys import KeyBase
 from core.records import Attempt, Item, Note
-from core.tables.containers import read_rows
+from core.tables.containers import Container, TableFile
 from core.tables.rows import Row, TableOptions
 
 
@@ -26,11 +27,26 @@ class ReadOptions(TableOptions):
     """A dataset that gives the questions, for results that hold only ids."""
     root: Path | None = None
     """For an upload: the folder that no path in the file may leave."""
+    verdicts: Meanings | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
+class Account:
+    """How a file was read."""
+
+    mapping: dict[str, str] = field(default_factory=dict)
+    """The column behind each field, as `--map` would name it."""
+    unused: list[str] = field(default_factory=list)
+    """Columns that look like a verdict or a response, and fed no field."""
+    columns: list[str] = field(default_factory=list)
+    """All that `--map` could name."""
+    is_table: bool = False
+    """Of a harness's log, `--map` can name only the verdict."""
+
+
+@dataclass
 class Source:
-    """One file to read."""
+    """One file to read, or a folder that is one run."""
 
     path: Path
     media: MediaStore
@@ -43,14 +59,18 @@ class Source:
     """The file's name, if it is one of several that make up the same runs."""
     folder: Path | None = None
     """Where relative paths start, if not beside the file."""
+    account: Account = field(default_factory=Account)
+    """The reader fills it in."""
+
+    @cached_property
+    def file(self) -> TableFile:
+        return TableFile(self.path, self.options)
 
     def rows(self) -> Iterator[Row]:
-        return read_rows(self.path, self.options)
+        return self.file.rows()
 
-    def rows_ahead(self) -> Iterator[Row]:
-        """The rows for a look ahead, which repeats no warning."""
-        options = self.options
-        return read_rows(self.path, TableOptions(options.sheet, options.encoding, True))
+    def warn(self, message: str) -> None:
+        self.options.warn(f"{self.path}: {message}")
 
     @cached_property
     def attachments(self) -> Attachments:
@@ -69,7 +89,27 @@ class Result(NamedTuple):
     """Anything else to store with them, such as a video's tree."""
 
 
-Reader = Callable[[Source], Iterator[Result]]
+class Head(NamedTuple):
+    """What a format is told by."""
+
+    path: Path
+    container: Container | Literal["folder"]
+    row: Mapping[str, Any]
+    """The first; empty if the container has no rows."""
+    mapped: bool
+    """Whether the user named a column of results."""
+
+    def has(self, *columns: str) -> bool:
+        return all(column in self.row for column in columns)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a well-known table differs from a plain one."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """As `--map` gives them, and in force where the file has them. `--map` overrides them."""
+    rewrite: Callable[[Iterator[Row]], Iterator[Row]] = lambda rows: rows
 
 
 @dataclass(frozen=True)
@@ -77,5 +117,11 @@ class Format:
     """One kind of result file."""
 
     name: str
-    recognises: Callable[[Source], bool]
-    read: Reader
+    recognises: Callable[[Head], bool]
+    read: Callable[[Source], Iterator[Result]]
+    layout: Layout | None = None
+    """For a table, which may then be a dataset too."""
+    repeats: bool = False
+    """Whether an id that comes again is a further attempt, and no mistake."""
+    gathers: bool = False
+    """Whether the files of a folder are parts of one run."""

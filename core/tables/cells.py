@@ -17,6 +17,7 @@ _MARK = r"[(（]?([A-Za-z])(?:[.:]\s|[)）．、：]|\.(?![A-Za-z]\.))\s*"
 _MARKED = re.compile(_MARK)
 _OPTION_LINE = re.compile(rf"^[ \t]*{_MARK}", re.MULTILINE)
 _OPTIONS_HEADING = re.compile(r"\s*(?:options|choices|选项)\s*[:：]?\s*\Z", re.IGNORECASE)
+_UNREADABLE = (ValueError, SyntaxError, RecursionError, MemoryError, TypeError)
 
 
 def as_list(value: Any) -> list[Any] | None:
@@ -26,7 +27,7 @@ def as_list(value: Any) -> list[Any] | None:
     if not isinstance(value, str) or (text := value.strip())[:1] + text[-1:] not in ("[]", "()"):
         return None
     inner, position, members = text[1:-1], 0, []
-    with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+    with contextlib.suppress(*_UNREADABLE):
         if inner.lstrip()[:1] != "'":
             with contextlib.suppress(ValueError):
                 return list(json.loads(text, strict=False, parse_float=str, parse_int=str))
@@ -41,6 +42,15 @@ def as_list(value: Any) -> list[Any] | None:
     return None
 
 
+def as_object(value: Any) -> dict[str, Any] | None:
+    """An object, or one written as text by JSON or Python; None for anything else."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        for parse in (_literal, json.loads):
+            with contextlib.suppress(*_UNREADABLE):
+                return parsed if isinstance(parsed := parse(value.strip()), dict) else None
+    return value if isinstance(value, dict) else None
+
+
 def _literal(text: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
         value = ast.literal_eval(text)
@@ -52,10 +62,8 @@ def options_in_cell(value: Any) -> tuple[str, ...] | None:
     """Option texts from a list, an object by letter, or lines or `a|b|c`; None if unreadable."""
     if type(value) is list and all(type(member) is str for member in value):
         return without_letters(list(map(str.strip, value)))
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            value = _literal(value.strip())
-    if isinstance(value, dict):
+    if (named := as_object(value)) is not None:
+        value = named
         texts = value.get("text")
         by_letter = all(len(str(name)) == 1 for name in value)
         names = sorted(value, key=str) if by_letter else list(value)

@@ -1,13 +1,14 @@
 """Which column holds which field: common names in any case or spacing, and `--map`."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from core.errors import RegradeError
 from core.records import LETTERS
-from core.tables.rows import Row
 
 Names = Mapping[str, Sequence[str]]
 """Each field's usual column names, the likeliest first."""
@@ -26,10 +27,14 @@ RESULT_NAMES: Names = {
         "question": "question question_text query problem prompt input text 问题 题目",
         "options": "options choices answer_choices answer_options candidates endings 选项",
         "answer": f"answer {_OTHER_KEYS} correct_answer key target correct_option "
-        "correct_choice answer_idx answer_index label answers reference 答案 正确答案",
+        "correct_choice answer_idx answer_index label answers reference 答案 正确答案 "
+        "gold_answers golden_answer golden_answers ground_truths references reference_answers "
+        "correct_answers targets expected_output ideal",
         "response": "response prediction model_response model_output model_prediction output "
         "completion generation raw_response raw_output pred model_answer predicted "
-        "predicted_answer 回答 模型回答 预测",
+        "predicted_answer 回答 模型回答 预测 model_outputs model_responses full_response "
+        "full_output generated_text responses outputs completions generations predictions "
+        "generated_answer llm_response llm_answer llm_output model_reply reply",
         "verdict": "hit is_correct correct",
         "extracted": "extracted extracted_answer parsed_answer parsed_pred pred_answer",
         "error": "error",
@@ -41,6 +46,17 @@ RESULT_NAMES: Names = {
         "image": "image images image_path img picture image_file image_url img_path file_name 图片",
         "video": "video_id video video_path video_name",
         "cluster": "cluster",
+        "credit": "credit",
+        "rationale": "judge_rationale judge_reason judge_reasoning judge_explanation "
+        "judge_response judge_output grader_explanation grader_response rationale",
+        "messages": "messages transcript trajectory traj conversation conversations",
+        "passages": "passages retrieved_passages retrieved_contexts retrieved_context "
+        "retrieval_context retrieved_docs retrieved_documents contexts ctxs",
+        "gold_passages": "gold_passages gold_contexts reference_contexts ground_truth_contexts "
+        "positive_ctxs",
+        "expected_actions": "expected_actions expected_tool_calls reference_tool_calls",
+        "select_all": "select_all multi_select multiple_correct",
+        "exclude": "improper",
     }.items()
 }
 
@@ -91,31 +107,68 @@ def parse_mapping(pairs: Iterable[str], names: Names) -> dict[str, str]:
         field = field if field in names else _ALIASES.get(field, field)
         if not equals or field not in names:
             raise RegradeError(
-                f"--map {pair!r} is not FIELD=COLUMN. The fields are: {', '.join(names)}."
+                f"--map {pair!r} is not FIELD=COLUMN. The fields are: {', '.join(names)}.",
+                remedies=("map",),
             )
         mapping[field] = column.strip()
     return mapping
 
 
-def with_nested(row: Row, mapping: Mapping[str, str]) -> Row:
-    """Lift each mapped path such as `doc.question` or `outputs.0` into a column of that name."""
-    for path in mapping.values():
-        if "." in path and path not in row:
-            value: Any = row
-            for step in path.split("."):
-                if isinstance(value, list):
-                    value = {str(position): member for position, member in enumerate(value)}
-                value = value.get(step) if isinstance(value, dict) else None
-            if value is not None:
-                row[path] = value
-    return row
+def join_columns(columns: Iterable[str]) -> str:
+    """Several columns as `--map` takes them: a name with a comma in it is quoted, as in CSV."""
+    line = io.StringIO()
+    csv.writer(line).writerow(columns)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def split_columns(wanted: str) -> list[str]:
+    try:
+        return next(csv.reader([wanted], skipinitialspace=True), [])
+    except csv.Error:
+        return [wanted]
+
+
+def value_at(holder: Any, path: str) -> Any:
+    """A column's cell, or what a path such as `doc.question` or `outputs.0` leads to."""
+    if isinstance(holder, list):
+        holder = {str(position): member for position, member in enumerate(holder)}
+    if not isinstance(holder, dict):
+        return None
+    if path in holder or "." not in path:
+        return holder.get(path)
+    # A name may have dots of its own, as a model's often does.
+    steps = (name for name in holder if path.startswith(f"{name}."))
+    found = (value_at(holder[name], path[len(str(name)) + 1 :]) for name in steps)
+    return next((value for value in found if value is not None), None)
+
+
+def paths_in(holder: Mapping[str, Any], depth: int = 3) -> Iterator[str]:
+    """The path of each value that is no object, at most `depth` names long."""
+    for name, value in holder.items():
+        if not isinstance(value, dict):
+            yield name
+        elif depth > 1:
+            yield from (f"{name}.{path}" for path in paths_in(value, depth - 1))
+
+
+def without(holder: Mapping[str, Any], paths: Collection[str]) -> dict[str, Any]:
+    """A copy that lacks what the paths lead to, and the objects that are empty then."""
+    kept = {}
+    for name, value in holder.items():
+        inner = [path.removeprefix(f"{name}.") for path in paths if path.startswith(f"{name}.")]
+        if inner and isinstance(value, dict) and not (value := without(value, inner)):
+            continue
+        if name not in paths:
+            kept[name] = value
+    return kept
 
 
 def check_mapping(mapping: Mapping[str, str], header: Sequence[str], where: str) -> None:
     for field, wanted in mapping.items():
         if wanted and not _named(wanted, header):
             raise RegradeError(
-                f"{where}: --map {field}={wanted} names no column. {listing(header)}"
+                f"{where}: --map {field}={wanted} names no column. {listing(header)}",
+                remedies=("map",),
             )
 
 
@@ -145,7 +198,7 @@ def find_columns(
 def _named(wanted: str, header: Sequence[str]) -> tuple[str, ...]:
     """The column of that name, or those of a list with commas; empty if any is missing."""
     by_name = {simple_name(column): column for column in reversed(header)}
-    for names in ([wanted], wanted.split(",")):
+    for names in ([wanted], split_columns(wanted)):
         columns = [name if name in header else by_name.get(simple_name(name)) for name in names]
         if wanted and None not in columns:
             return tuple(map(str, columns))

@@ -1,19 +1,20 @@
 """The rows of any table or JSON file. The container is told by content, not by suffix."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from core.errors import RegradeError
 from core.tables import limits
 from core.tables.archives import Archive
-from core.tables.encodings import open_text
 from core.tables.grids import csv_rows, xlsx_rows
-from core.tables.json_files import json_rows
+from core.tables.json_files import document_rows, json_form, line_rows, read_document
 from core.tables.rows import NotUnderstood, Row, TableOptions, make_row
 
-Container = Literal["csv", "json", "xlsx", "parquet", "zip", "gzip", "eval", "sqlite"]
+Container = Literal["csv", "json", "jsonl", "xlsx", "parquet", "zip", "gzip", "eval", "sqlite"]
 
 _PICKLE = "a pickle, which can run code when it is loaded. Use the harness's xlsx or JSON file"
 _OLD_EXCEL = "an old or encrypted Excel file. Save it as xlsx or CSV"
@@ -23,23 +24,75 @@ _REFUSED = {
     b"\xd0\xcf\x11\xe0": _OLD_EXCEL,
     b"version https://git-lfs": _POINTER,
 }
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"\d]|[\[{]\s*\Z)')
+HEAD_ROWS = 200
+TABLES = ("csv", "json", "jsonl", "xlsx", "parquet")
+
+
+class TableFile:
+    """A file that is sniffed once, and whose first rows are kept for those who look ahead."""
+
+    def __init__(self, path: Path, options: TableOptions) -> None:
+        self.path, self.options = path, options
+
+    @cached_property
+    def container(self) -> Container:
+        return container_of(self.path, self.options)
+
+    @cached_property
+    def document(self) -> Any:
+        """The one JSON value that the file is."""
+        return read_document(self.path, self.options)
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows. They are shared: change none."""
+        return list(islice(self._quietly(), HEAD_ROWS)) or list(self.rows())
+
+    def rows(self) -> Iterator[Row]:
+        return self._rows(self.options)
+
+    def rows_ahead(self) -> Iterator[Row]:
+        """The rows for a look ahead, which says nothing of a last one that is cut off."""
+        yield from (row.holding(row) for row in self.head)
+        if len(self.head) == HEAD_ROWS:
+            yield from islice(self._quietly(), HEAD_ROWS, None)
+
+    def release(self) -> None:
+        """Free what is held in memory."""
+        for name in ("document", "head"):
+            vars(self).pop(name, None)
+
+    def _quietly(self) -> Iterator[Row]:
+        return self._rows(replace(self.options, skip_cut_off=True, warn=lambda message: None))
+
+    def _rows(self, options: TableOptions) -> Iterator[Row]:
+        if self.container == "json":
+            return document_rows(self.path, options, lambda: self.document)
+        readers = {"csv": csv_rows, "jsonl": line_rows, "xlsx": xlsx_rows, "parquet": _parquet_rows}
+        if self.container not in readers:
+            raise NotUnderstood(
+                f"{self.path}: an archive or a database, not a table. "
+                "Use JSONL, JSON, CSV, TSV, xlsx or Parquet."
+            )
+        return readers[self.container](self.path, options)
 
 
 def read_rows(path: Path, options: TableOptions | None = None) -> Iterator[Row]:
     """Rows of JSONL, JSON, CSV, TSV, xlsx or Parquet. Cells of CSV and xlsx are always text."""
-    options = options or TableOptions()
-    container = container_of(path, options)
-    readers = {"csv": csv_rows, "json": json_rows, "xlsx": xlsx_rows, "parquet": _parquet_rows}
-    if container not in readers:
-        raise NotUnderstood(
-            f"{path}: an archive or a database, not a table. "
-            "Use JSONL, JSON, CSV, TSV, xlsx or Parquet."
-        )
-    return readers[container](path, options)
+    return TableFile(path, options or TableOptions()).rows()
+
+
+def archive_kind(path: Path) -> Container | None:
+    """Whether a file has to be unpacked before it is read."""
+    kind = None if path.is_dir() else _binary_container(path)
+    return kind if kind in ("zip", "gzip") else None
 
 
 def container_of(path: Path, options: TableOptions) -> Container:
+    return _binary_container(path) or json_form(path, options) or "csv"
+
+
+def _binary_container(path: Path) -> Container | None:
     try:
         if path.exists() and not path.is_file():
             raise NotUnderstood(f"{path} is not a file. Name a file.")
@@ -59,9 +112,7 @@ def container_of(path: Path, options: TableOptions) -> Container:
         return "gzip"
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zip_container(path)
-    with open_text(path, options) as text:
-        is_json = _JSON_START.match(text.read(1 << 16)) or path.suffix in (".json", ".jsonl")
-    return "json" if is_json else "csv"
+    return None
 
 
 def _zip_container(path: Path) -> Container:

@@ -14,8 +14,8 @@ from typing import Any
 from core.errors import RegradeError
 from core.tables import limits
 from core.tables.columns import KNOWN_NAMES, simple_name
-from core.tables.encodings import open_text
 from core.tables.rows import NotUnderstood, Row, TableOptions, as_text, make_row, unescape_formula
+from core.tables.text_files import open_text
 
 Cells = tuple[int, list[Any]]
 """A row's number, as an editor shows it, and its cells."""
@@ -145,7 +145,9 @@ def _chosen_sheet(sheets: list[Any], path: Path, options: TableOptions) -> Any:
         problem = "has several sheets with a table"
     if len(found) != 1:
         titles = ", ".join(repr(sheet.title) for sheet in found or sheets)
-        raise RegradeError(f"{path} {problem}. Choose one with --sheet: {titles}.")
+        raise RegradeError(
+            f"{path} {problem}. Choose one with --sheet: {titles}.", remedies=("sheet",)
+        )
     return found[0]
 
 

@@ -1,26 +1,27 @@
 """JSON and JSON Lines as rows. Lines and large arrays are streamed."""
 
+import codecs
+import contextlib
 import json
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 from pydantic_core import from_json
 
 from core.errors import RegradeError
 from core.tables import limits
-from core.tables.encodings import open_text
 from core.tables.rows import NotUnderstood, Row, TableOptions, make_row
+from core.tables.text_files import encoding_of, open_text
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])", re.DOTALL)
 _BRACKET = re.compile(rf"{_STRING}|([\[{{])|([\]}}])", re.DOTALL)
-_SEPARATOR = re.compile(r"[\s,]*")
+_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"\d]|[\[{]\s*\Z)')
 _WRAPPERS = ("results", "samples", "data", "rows", "items", "questions", "predictions", "labels")
 _STREAMED_FROM = 32 << 20
-_CHUNK = 4 << 20
 
 
 class BrokenJson(RegradeError):
@@ -58,20 +59,45 @@ def read_document(path: Path, options: TableOptions) -> Any:
         return parse_json(file.read(), str(path))
 
 
-def json_rows(path: Path, options: TableOptions) -> Iterator[Row]:
-    name = str(path)
+def json_form(path: Path, options: TableOptions) -> Literal["json", "jsonl"] | None:
+    """One value, or one on each line; None for other text."""
     with open_text(path, options) as file:
-        head = file.read(1 << 16).lstrip()
-        file.seek(0)
-        if head.startswith("[") and path.stat().st_size > _STREAMED_FROM:
-            yield from _numbered(_array_members(file, name), name)
+        head = file.read(1 << 16)
+    if not _START.match(head) and path.suffix not in (".json", ".jsonl"):
+        return None
+    if not head.lstrip().startswith("{"):
+        return "json"
+    with open_text(path, options) as file:
+        first = [text for _, text in islice(_lines(file, str(path)), 2)]
+    return "jsonl" if _is_one_per_line(first, path.suffix) else "json"
+
+
+def document_rows(path: Path, options: TableOptions, document: Callable[[], Any]) -> Iterator[Row]:
+    """The rows of a file that is one value. `document` gives that value, parsed whole."""
+    for number, value in enumerate(_members(path, options, document), 1):
+        yield _as_row(value, str(path), "record", number)
+
+
+def _members(path: Path, options: TableOptions, document: Callable[[], Any]) -> Iterator[Any]:
+    """A large array is streamed for as long as it is strict JSON, which Python's NaN is not."""
+    streamed = 0
+    with open_text(path, options) as text:
+        is_array = text.read(1 << 16).lstrip().startswith("[")
+    if is_array and path.stat().st_size > _STREAMED_FROM:
+        import ijson
+
+        with path.open("rb") as file, contextlib.suppress(ijson.JSONError, UnicodeError):
+            as_utf8 = codecs.EncodedFile(file, "utf-8", encoding_of(path, options))
+            for value in ijson.items(as_utf8, "item", use_float=True):
+                streamed += 1
+                yield value
             return
-        lines = _lines(file, name)
-        first = [line for line in (next(lines, None), next(lines, None)) if line]
-        if head.startswith("{") and _is_one_per_line([text for _, text in first], path.suffix):
-            yield from _line_rows(chain(first, lines), name, options)
-            return
-    yield from _numbered(iter(_records(read_document(path, options), name)), name)
+    yield from islice(_records(document(), str(path)), streamed, None)
+
+
+def line_rows(path: Path, options: TableOptions) -> Iterator[Row]:
+    with open_text(path, options) as file:
+        yield from _line_rows(_lines(file, str(path)), str(path), options)
 
 
 def _is_one_per_line(lines: list[str], suffix: str) -> bool:
@@ -105,11 +131,6 @@ def _line_rows(lines: Iterator[tuple[int, str]], name: str, options: TableOption
         if len(line) > 2 * limits.MAX_NESTING and line.count("[") + line.count("{") > 100:
             _check_nesting(line, f"{name}, line {number}")
         yield _as_row(value, name, "line", number)
-
-
-def _numbered(values: Iterator[Any], name: str) -> Iterator[Row]:
-    for number, value in enumerate(values, 1):
-        yield _as_row(value, name, "record", number)
 
 
 def _as_row(value: Any, name: str, unit: str, number: int) -> Row:
@@ -158,31 +179,6 @@ def _is_list(value: Any) -> bool:
 
 def _is_table(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-def _array_members(file: TextIO, name: str) -> Iterator[Any]:
-    decode = json.JSONDecoder(strict=False).raw_decode
-    text, start, count = file.read(_CHUNK).lstrip(), 1, 0
-    while True:
-        start = _SEPARATOR.match(text, start).end()  # type: ignore[union-attr]
-        if text.startswith("]", start):
-            if (text[start + 1 :] + file.read(_CHUNK)).strip():
-                raise BrokenJson(f"{name}: text follows the array's end. Use one array per file.")
-            return
-        try:
-            value, end = decode(text, start)
-        except (ValueError, RecursionError) as error:
-            text, start = text[start:], 0
-            more = file.read(max(_CHUNK, len(text)))
-            if not more or len(text) > limits.MAX_ROW_BYTES or isinstance(error, RecursionError):
-                raise BrokenJson(
-                    f"{name}, record {count + 1}: not valid JSON, or cut off. "
-                    "Mend it there, or write the file again."
-                ) from error
-            text += more
-            continue
-        yield _without_surrogates(value) if text.find("\\ud", start, end) >= 0 else value
-        start, count = end, count + 1
 
 
 def _check_nesting(text: str, where: str) -> None:

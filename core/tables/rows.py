@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 from core.errors import RegradeError
@@ -47,13 +48,16 @@ class TableOptions:
     encoding: str | None = None
     skip_cut_off: bool = False
     warn: Callable[[str], None] = lambda message: None
+    guessed: dict[Path, str] = field(default_factory=dict, kw_only=True, compare=False)
+    """Each file's encoding, so that however often it is opened it is guessed once."""
 
     def cut_off(self, where: str) -> None:
         """Refuse a last row that is incomplete, unless told to leave it out."""
         if not self.skip_cut_off:
             raise RegradeError(
                 f"{where}: the last row is cut off, as when a run or a copy was stopped. "
-                "Use the whole file, or pass --skip-cut-off to read the rows before it."
+                "Use the whole file, or pass --skip-cut-off to read the rows before it.",
+                remedies=("skip-cut-off",),
             )
         self.warn(f"{where}: the last row is cut off, and was left out.")
 

@@ -200,7 +200,9 @@ class Ledger:
         kinds = [json.loads(line)["kind"] for line in journal.read_bytes().split(b"\n")[:-1]]
         journal.unlink()
         assert (
-            kinds.count("attempt") == sum(run.outcomes.total() for run in report.runs.values()) > 0
+            kinds.count("attempt")
+            == sum(run.score.outcomes.total() for run in report.runs.values())
+            > 0
         )
         assert kinds.count("run") == len(report.runs)
 

@@ -1,7 +1,6 @@
-import pytest
+import re
 
-from annotations.exchange.preview import gathered, layout_of, preview
-from core.errors import RegradeError
+from annotations.exchange.preview import gathered, preview
 from core.readers.results import ImportOptions
 from tests.core.readers.files import csv_text, jsonl_text, png, row, write
 from tests.core.readers.test_attachments import zipped
@@ -10,32 +9,36 @@ from tests.core.readers.test_attachments import zipped
 def look(*files):
     with gathered(files) as upload:
         options = ImportOptions(run=upload.name, root=upload.root, media_dir=upload.root)
-        return preview(upload, options), layout_of(upload, options)
+        return preview(upload, options)
 
 
 def test_a_table_dropped_with_a_zip_of_pictures_shows_them(tmp_path):
     pictures = zipped(tmp_path / "pictures.zip", {"all/1.png": png()})
-    seen, layout = look(pictures, write(tmp_path / "mine.jsonl", [row(image="1.png")]))
+    seen = look(pictures, write(tmp_path / "mine.jsonl", [row(image="1.png")]))
     assert list(seen.report.runs) == ["mine"]
     assert seen.cases[0].picture.startswith("data:image/png")
-    assert layout.found["response"] == ("response",)
+    assert seen.report.account.mapping["response"] == "response"
 
 
 def test_a_label_file_is_counted_by_cause(tmp_path):
-    seen, layout = look(write(tmp_path / "a.csv", csv_text([["id", "cause"], [1, 4], [2, 4]])))
-    assert (seen.report.formats, seen.causes, layout.header) == (["labels"], {"model_error": 2}, ())
+    seen = look(write(tmp_path / "a.csv", csv_text([["id", "cause"], [1, 4], [2, 4]])))
+    assert (seen.kind, seen.causes, seen.report.account.columns) == (
+        "labels",
+        {"model_error": 2},
+        [],
+    )
 
 
 def test_an_upload_cannot_reach_beyond_itself_and_its_message_names_no_server_folder(tmp_path):
     upload = zipped(tmp_path / "a.zip", {"in/a.jsonl": jsonl_text([row(image="../../x.png")])})
-    with pytest.raises(RegradeError, match=r"^in/a.jsonl, line 1: .* outside the upload"):
-        look(upload)
+    assert re.match(r"in/a.jsonl, line 1: .* outside the upload", str(look(upload).error))
 
 
 def joined(tmp_path, question, *names):
     results = [write(tmp_path / name, [{"id": question["id"], "response": "A"}]) for name in names]
-    with gathered(results, write(tmp_path / "set.jsonl", [question])) as upload:
-        options = ImportOptions(run=upload.name, root=upload.root, questions=upload.questions)
+    with gathered(results) as upload:
+        dataset = upload.add(write(tmp_path / "set.jsonl", [question]))
+        options = ImportOptions(run=upload.name, root=upload.root, questions=dataset)
         return preview(upload, options)
 
 
@@ -47,5 +50,5 @@ def test_a_dropped_dataset_is_not_taken_for_one_more_run(tmp_path):
 def test_a_dropped_dataset_cannot_reach_beyond_the_upload(tmp_path):
     secret = write(tmp_path / "secret.png", png())
     assert not joined(tmp_path, row(image=str(secret)), "a.jsonl").cases[0].item.media
-    with pytest.raises(RegradeError, match=r"^set.jsonl, line 1: .* outside the upload"):
-        joined(tmp_path, row(image=f"../../../..{secret}"), "a.jsonl")
+    refusal = joined(tmp_path, row(image=f"../../../..{secret}"), "a.jsonl").error
+    assert re.match(r"set.jsonl, line 1: .* outside the upload", str(refusal))

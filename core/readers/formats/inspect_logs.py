@@ -1,35 +1,45 @@
 """Inspect's logs, `.eval` and `.json`: an attempt for each sample and epoch."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from core.errors import RegradeError
-from core.readers.formats.harnesses import (
-    Credit,
-    amount_of,
-    content_text,
-    harness_item,
-    list_of,
-    mapping_of,
-)
-from core.readers.items import plain_value
+from core.readers.attempts import imported_attempt
+from core.readers.grades import INSPECT, Meanings, likeness
+from core.readers.harnesses import Scores, amount_of, harness_item
 from core.readers.keys import key_texts
-from core.readers.source import Result, Source
-from core.readers.verdicts import judged_attempt
-from core.records import Call, Evidence, Item
+from core.readers.source import Format, Head, Result, Source
+from core.readers.table import plain_value
+from core.readers.transcripts import content_text, list_of, mapping_of, messages_in
+from core.records import Call, Item
 from core.tables.archives import Archive
-from core.tables.columns import RESULT_NAMES, find_columns
-from core.tables.containers import container_of
-from core.tables.json_files import parse_json, read_document
+from core.tables.columns import RESULT_NAMES, find_columns, value_at
+from core.tables.json_files import parse_json
 from core.tables.rows import Row, as_id, as_text, make_row
 
 _ATTACHMENT = "attachment://"
 _READ_FIELDS = ("input", "choices", "target", "messages", "output", "scores", "metadata")
+_OTHER_FIELDS = ("id", "epoch", "error", "model_usage", "total_time")
+_COLUMNS = {
+    "id": "id",
+    "question": "input",
+    "answer": "target",
+    "response": "output",
+    "repeat": "epoch",
+    "messages": "messages",
+}
 _LONGEST_ANSWER = 60
+_SCORED_AHEAD = 50
 
 
-def read_log(source: Source) -> Iterator[Result]:
-    if container_of(source.path, source.options) == "eval":
+def _recognises(head: Head) -> bool:
+    row = head.row
+    is_log = isinstance(row.get("eval"), dict) and (head.has("status") or head.has("samples"))
+    return head.container == "eval" or (is_log and not head.has("question"))
+
+
+def _read(source: Source) -> Iterator[Result]:
+    if source.file.container == "eval":
         with Archive(source.path) as archive:
             name = "header.json" if "header.json" in archive.names else "_journal/start.json"
             header = parse_json(archive.read(name), f"{source.path}, {name}")
@@ -37,58 +47,89 @@ def read_log(source: Source) -> Iterator[Result]:
             samples = (parse_json(archive.read(m), f"{source.path}, {m}") for m in members)
             yield from _results(source, mapping_of(header), samples)
     else:
-        log = mapping_of(read_document(source.path, source.options))
+        log = source.file.head[0]
         yield from _results(source, log, iter(list_of(log.get("samples"))))
 
 
-def _results(source: Source, header: dict[str, Any], samples: Iterator[Any]) -> Iterator[Result]:
+def _results(source: Source, header: dict[str, Any], raw: Iterator[Any]) -> Iterator[Result]:
     if (status := header.get("status", "started")) != "success":
-        source.options.warn(f"{source.path}: the log's status is {status!r}; it may lack samples.")
-    run = source.run_name("", as_text(mapping_of(header.get("eval")).get("model")))
-    scorer, credit = _scorer(source, header), Credit(source)
+        source.warn(f"the log's status is {status!r}; it may lack samples.")
+    run = source.run_name("", as_text(value_at(header, "eval.model")))
+    samples = (_sample(source, mapping_of(each), number) for number, each in enumerate(raw, 1))
+    ahead: list[Row] = []
+    scored: list[dict[str, Any]] = []
+    for sample in samples:
+        ahead.append(sample)
+        scored += filter(None, [_values(sample)])
+        if len(scored) == _SCORED_AHEAD:
+            break
+    source.account.mapping = dict(_COLUMNS)
+    headline = value_at(header, "results.headline.scorer")
+    scorers = [
+        as_text(headline),
+        *(name for sample in ahead for name in mapping_of(sample["scores"])),
+    ]
+    scorer = next(filter(None, scorers), "")
+    own = (name for values in scored for name in values if f"{name}.".startswith(f"{scorer}."))
+    scores = Scores(
+        source, scored, sorted(dict.fromkeys(own), key=likeness), meanings=Meanings(INSPECT)
+    )
     number = 0
-    for number, raw in enumerate(samples, 1):
-        sample = make_row(mapping_of(raw), str(source.path), "sample", number)
-        attachments = mapping_of(sample.get("attachments"))
-        for name in _READ_FIELDS:
-            sample[name] = _attached(plain_value(sample.get(name), sample), attachments)
-        item = _item(source, sample)
-        scores = mapping_of(sample["scores"])
-        score = mapping_of(scores.get(scorer) if scorer else next(iter(scores.values()), None))
-        value = score.get("value")
-        if isinstance(value, dict):
-            value = next(iter(value.values()), None)
-        call = _call(sample)
-        attempt = judged_attempt(
-            item,
-            run,
-            None if call.error and not call.response else call.response,
-            correct=False if call.error and value is None else credit.verdict(value),
-            extracted=_extracted(score, call.response),
-            repeat=max(int(amount_of(sample.get("epoch"))) - 1, 0),
-            calls=(call,),
-            evidence=_trace(source, sample),
-            details=_details(scores, score, call.response),
-            latency=amount_of(sample.get("total_time")),
-            prompt_tokens=call.prompt_tokens,
-            completion_tokens=call.completion_tokens,
-        )
-        yield Result(sample.where, item, (attempt,))
-    credit.report()
-    if 0 < number < (done := amount_of(mapping_of(header.get("results")).get("completed_samples"))):
+    for sample in chain(ahead, samples):
+        number = sample.number
+        yield _result(source, run, sample, scores)
+    if 0 < number < (done := amount_of(value_at(header, "results.completed_samples"))):
         source.options.cut_off(f"{source.path}, sample {number + 1} of {done}")
 
 
-def _scorer(source: Source, header: dict[str, Any]) -> str:
-    """The scorer that `--map verdict=` names, or else the log's headline; empty for the first."""
-    results = mapping_of(header.get("results"))
-    wanted = source.options.mapping.get("verdict")
-    known = [as_text(mapping_of(score).get("scorer")) for score in list_of(results.get("scores"))]
-    if wanted and known and wanted not in known:
-        raise RegradeError(
-            f"{source.path} has no scorer {wanted!r}. Use one of {', '.join(dict.fromkeys(known))}."
-        )
-    return wanted or as_text(mapping_of(results.get("headline")).get("scorer"))
+def _sample(source: Source, raw: dict[str, Any], number: int) -> Row:
+    """Without its events, which are most of a log."""
+    sample = make_row(
+        {name: raw.get(name) for name in _OTHER_FIELDS}, str(source.path), "sample", number
+    )
+    attachments = mapping_of(raw.get("attachments"))
+    for name in _READ_FIELDS:
+        sample[name] = _attached(plain_value(raw.get(name), sample.where), attachments)
+    return sample
+
+
+def _values(sample: Row) -> dict[str, Any]:
+    """Each scorer's value; `SCORER.MEMBER` where that is an object."""
+    values: dict[str, Any] = {}
+    for name, score in mapping_of(sample["scores"]).items():
+        value = mapping_of(score).get("value")
+        members = {f"{name}.{member}": each for member, each in mapping_of(value).items()}
+        values |= members or {name: value}
+    return values
+
+
+def _result(source: Source, run: str, sample: Row, scores: Scores) -> Result:
+    by_scorer = mapping_of(sample["scores"])
+    scorer = next((name for name in by_scorer if f"{scores.name}.".startswith(f"{name}.")), "")
+    score, values, call = mapping_of(by_scorer.get(scorer)), _values(sample), _call(sample)
+    # The scorer `choice` wants every letter of the target.
+    item = _item(
+        source, sample, select_all=scorer == "choice" and len(list_of(sample["target"])) > 1
+    )
+    explanation = as_text(score.get("explanation"))
+    grade = scores.grade(values, sample.where)
+    broke_off = call.error and not (call.response and score)
+    attempt = imported_attempt(
+        item,
+        run,
+        None if broke_off else call.response,
+        grade,
+        _extracted(score, call.response),
+        repeat=max(int(amount_of(sample["epoch"])) - 1, 0),
+        calls=(call,),
+        messages=messages_in(sample["messages"], source.attachments, sample.where),
+        rationale="" if explanation == call.response else explanation,
+        details={f"score {name}": value for name, value in values.items()},
+        latency=amount_of(sample["total_time"]),
+        prompt_tokens=call.prompt_tokens,
+        completion_tokens=call.completion_tokens,
+    )
+    return Result(sample.where, item, (attempt,))
 
 
 def _attached(value: Any, attachments: dict[str, Any]) -> Any:
@@ -102,7 +143,7 @@ def _attached(value: Any, attachments: dict[str, Any]) -> Any:
     return value
 
 
-def _item(source: Source, sample: Row) -> Item:
+def _item(source: Source, sample: Row, *, select_all: bool) -> Item:
     asked = [m for m in map(mapping_of, list_of(sample["input"])) if m.get("role") == "user"]
     content = asked[-1].get("content") if asked else sample["input"]
     options = [as_text(choice).strip() for choice in list_of(sample["choices"])]
@@ -120,6 +161,7 @@ def _item(source: Source, sample: Row) -> Item:
         found=(media or source.attachments.joined(item_id), findings),
         group=as_text(metadata.get(group)),
         provenance={name: value for name, value in metadata.items() if name != group},
+        select_all=select_all,
     )
 
 
@@ -159,31 +201,4 @@ def _extracted(score: dict[str, Any], response: str) -> str | None:
     return None if len(answer) > 1 and answer.casefold() == response.strip().casefold() else answer
 
 
-def _details(scores: dict[str, Any], used: dict[str, Any], response: str) -> dict[str, Any]:
-    details = {f"score {name}": mapping_of(score).get("value") for name, score in scores.items()}
-    if (explanation := as_text(used.get("explanation"))) not in ("", response):
-        details["explanation"] = explanation
-    return details
-
-
-def _trace(source: Source, sample: Row) -> tuple[Evidence, ...]:
-    """The conversation, if the model used tools, and the pictures that they gave back."""
-    messages = [mapping_of(message) for message in list_of(sample["messages"])]
-    if not any(message.get("tool_calls") for message in messages):
-        return ()
-    steps, pictures = [], []
-    for message in messages:
-        text = content_text(message.get("content"))
-        if message.get("role") == "tool":
-            error = as_text(mapping_of(message.get("error")).get("message"))
-            step = {"title": f"{as_text(message.get('function'))} gave", "text": error or text}
-            steps.append(step | {"status": "failed"} if error else step)
-            pictures += _parts(message.get("content"), "image")
-        elif message.get("role") == "assistant":
-            steps += [{"title": "The model wrote", "text": text}] if text else []
-            for call in map(mapping_of, list_of(message.get("tool_calls"))):
-                title = f"The model called {as_text(call.get('function'))}"
-                steps.append({"title": title, "text": as_text(call.get("arguments"))})
-    trace = Evidence(kind="trace", title="Tool calls", data={"steps": steps})
-    media, _ = source.attachments.carried(pictures, sample.where)
-    return (trace, Evidence(kind="image", title="From tools", media=media)) if media else (trace,)
+FORMAT = Format("Inspect", _recognises, _read)

@@ -1,4 +1,4 @@
-"""The sample logs of lm-evaluation-harness and of its fork lmms-eval. An id is the `doc_id`."""
+"""The sample logs of lm-evaluation-harness. An id is the `doc_id`."""
 
 import contextlib
 import math
@@ -6,108 +6,96 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.errors import RegradeError
-from core.readers.formats.harnesses import (
-    Credit,
-    amount_of,
-    content_text,
-    harness_item,
-    list_of,
-    mapping_of,
-    score_of,
-)
-from core.readers.items import plain_value
-from core.readers.keys import as_letter, key_texts, position_of
-from core.readers.source import Result, Source
-from core.readers.verdicts import judged_attempt
+from core.readers.attempts import imported_attempt
+from core.readers.grades import Grade
+from core.readers.harnesses import Scores, harness_item
+from core.readers.keys import KeyBase, as_letter, key_texts, position_of
+from core.readers.source import Format, Head, Result, Source
+from core.readers.table import plain_value
+from core.readers.transcripts import content_text, list_of, mapping_of
 from core.records import LETTERS, Call, Evidence, Item
-from core.tables.cells import options_in_cell, options_in_columns
+from core.tables.cells import as_list, options_in_cell, options_in_columns
 from core.tables.columns import RESULT_NAMES, find_columns
 from core.tables.json_files import parse_json
 from core.tables.rows import NotUnderstood, Row, as_flag, as_id, as_text
 
-_VERDICTS = (
+VERDICTS = (
     *("acc", "exact_match", "em", "accuracy", "acc_norm", "math_verify", "pass@1"),
     *("prompt_level_strict_acc", "relaxed_overall", "score", "is_correct", "correct", "hit"),
 )
-_EXTRACTED = ("pred_answer", "parsed_pred", "extraction", "prediction", "pred")
-_GOLD = ("answer", "gt_answer", "gt", "ground_truth", "target")
-_GROUPS = ("task_category", "category", "task_type", "subdomain", "l2_category")
+_COLUMNS = {"id": "doc_id", "question": "doc", "answer": "target", "response": "resps"}
+_NO_METRIC = (*_COLUMNS.values(), "arguments", "filtered_resps", "filter", "metrics")
 
 
-def read_lm_eval(source: Source) -> Iterator[Result]:
-    filters = (as_text(row.get("filter")) for row in source.rows_ahead())
-    first = next(filters, "")
+def _recognises(head: Head) -> bool:
+    """Its fork lmms-eval drops `filter`, and keeps its scores in objects."""
+    objects = any(type(value) is dict for value in _scores(head.row).values())
+    is_own = head.has("filter") or not (head.has("input") or objects)
+    return head.has("doc_id", "filtered_resps") and is_own
+
+
+def _scores(row: Any) -> dict[str, Any]:
+    return {n: v for n, v in row.items() if n not in _NO_METRIC and not n.endswith("_hash")}
+
+
+def _read(source: Source) -> Iterator[Result]:
+    head = source.file.head
+    source.account.mapping = dict(_COLUMNS)
+    listed = [as_text(name) for name in list_of(head[0].get("metrics"))]
+    usual = [*(name for name in listed if name in VERDICTS), *VERDICTS]
+    scores = Scores(source, list(map(_scores, head)), usual)
+    filters = (as_text(row.get("filter")) for row in source.file.rows_ahead())
+    first = next(filters)
     several = any(name != first for name in filters)
-    credit = Credit(source)
+    base = source.options.key_base or _target_base(head, scores)
     for row in source.rows():
         run = source.run_name(as_text(row.get("filter")) if several else "", "")
-        requests, metric = _requests(row), _metric(source, row, row)
-        replies = list_of(row.get("filtered_resps"))
-        prompt = _prompt(requests[0][0]) if requests else ""
-        fields: dict[str, Any] = {"correct": credit.verdict(row.get(metric))}
-        if replies and all(isinstance(reply, list) for reply in replies) and _is_ranking(requests):
-            item, response, fields["evidence"] = _ranked(source, row, requests, metric)
+        requests, replies = requests_of(row), list_of(row.get("filtered_resps"))
+        prompt = prompt_of(requests[0][0]) if requests else ""
+        grade = scores.grade(_scores(row), row.where)
+        evidence: tuple[Evidence, ...] = ()
+        if _is_ranking(row):
+            item, response, evidence = _ranked(source, row, scores.name, base)
             extracted = None
         elif replies and isinstance(replies[0], float):
             raise NotUnderstood(f"{row.where}: a perplexity task has no answers to review.")
         else:
-            item = _item(source, row, prompt, None, _targets(row), {})
-            response, extracted = _generated(row)
-        details = {as_text(name): row.get(as_text(name)) for name in list_of(row.get("metrics"))}
-        fields |= {"calls": (Call(prompt=prompt, response=response),), "extracted": extracted}
-        attempt = judged_attempt(item, run, response, details=plain_value(details, row), **fields)
-        yield Result(row.where, item, (attempt,))
-    credit.report()
-
-
-def read_lmms_eval(source: Source) -> Iterator[Result]:
-    run, credit = source.run_name("", ""), Credit(source)
-    for row in source.rows():
-        named = source.options.mapping.get("verdict")
-        objects = [
-            v for k, v in row.items() if isinstance(v, dict) and k not in ("doc", "arguments")
-        ]
-        score = mapping_of(row.get(named or "")) or next(iter(objects), {})
-        prompt = as_text(row.get("input")) or next((_prompt(a) for a, _ in _requests(row)), "")
-        gold = next((score[name] for name in _GOLD if name in score), None)
-        item = _item(source, row, prompt, None, _targets(row) or key_texts(gold), score)
-        response, _ = _generated(row)
-        extracted = next((_first(score[name]) for name in _EXTRACTED if name in score), None)
-        scores = {**score, **{k: v for k, v in row.items() if not isinstance(v, dict | list)}}
-        correct = None
-        if metric := _metric(source, row, scores):
-            correct = credit.verdict(scores.get(metric))
-        if correct is None and extracted is not None and gold is not None:
-            correct = extracted.strip().lower() in [key.lower() for key in key_texts(gold)]
-        tokens = mapping_of(next(iter(list_of(row.get("token_counts"))), None))
-        attempt = judged_attempt(
+            item = logged_item(source, row, prompt, None, _generation_keys(row, grade))
+            response, extracted = generated(row)
+        attempt = imported_attempt(
             item,
             run,
             response,
-            correct=correct,
-            extracted=None if extracted == response and len(response) > 1 else extracted,
+            grade,
+            extracted,
             calls=(Call(prompt=prompt, response=response),),
-            details=plain_value(score, row),
-            prompt_tokens=int(amount_of(tokens.get("input_tokens"))),
-            completion_tokens=int(amount_of(tokens.get("output_tokens"))),
+            evidence=evidence,
+            details=plain_value(_scores(row), row.where),
         )
         yield Result(row.where, item, (attempt,))
-    credit.report()
 
 
-def _metric(source: Source, row: Row, scores: dict[str, Any]) -> str:
-    """The name of the score that is the verdict; empty if there is none."""
-    if (named := source.options.mapping.get("verdict")) is not None:
-        if named and named not in scores and named not in row:
-            raise RegradeError(f"{row.where} has no score {named!r}. It has: {', '.join(scores)}.")
-        if not isinstance(row.get(named), dict):
-            return named
-    listed = [as_text(name) for name in list_of(row.get("metrics"))]
-    names = [name for name in listed if name in _VERDICTS] + [*_VERDICTS, *listed]
-    return next((name for name in names if score_of(scores.get(name)) is not None), "")
+def _generation_keys(row: Row, grade: Grade | None) -> list[str]:
+    """A task that checks rules, as IFEval does, has the dummy target 0."""
+    doc = mapping_of(row.get("doc"))
+    is_dummy = as_id(row.get("target")) == "0" and "0" not in map(as_id, doc.values())
+    return [] if is_dummy and grade and "prompt" in doc else key_texts(row.get("target"))
 
 
-def _requests(row: Row) -> list[tuple[Any, Any]]:
+def _target_base(rows: list[Row], scores: Scores) -> KeyBase:
+    """A target is logged as text, so `2` may be a position or an option. The verdicts tell."""
+    lead = 0
+    for row in filter(_is_ranking, rows):
+        texts, keys = _continuations(row), _ranked_keys(row)
+        merits = _merits(_likelihoods(row, len(texts)), texts, scores.name)
+        if merits and (grade := scores.grade(_scores(row), row.where)):
+            best = merits.index(max(merits))
+            lead += (texts[best] in keys) == grade.correct
+            lead -= (str(best) in keys) == grade.correct
+    return "text" if lead > 0 else "0"
+
+
+def requests_of(row: Row) -> list[tuple[Any, Any]]:
     """Each request's context and continuation; older logs have lists for the named arguments."""
     requests = map(_in_order, _in_order(row.get("arguments")))
     return [(each[0], each[1]) for each in requests if len(each) > 1]
@@ -119,13 +107,15 @@ def _in_order(value: Any) -> list[Any]:
     return [named[name] for name in sorted(named, key=lambda n: (len(n), n))] or list_of(value)
 
 
-def _is_ranking(requests: list[tuple[Any, Any]]) -> bool:
-    return bool(requests) and all(isinstance(continuation, str) for _, continuation in requests)
+def _is_ranking(row: Row) -> bool:
+    requests, replies = requests_of(row), list_of(row.get("filtered_resps"))
+    scored = bool(replies) and all(isinstance(reply, list) for reply in replies)
+    return scored and bool(requests) and all(isinstance(text, str) for _, text in requests)
 
 
-def _prompt(context: Any) -> str:
+def prompt_of(context: Any) -> str:
     """The last user message, where a chat template left the messages as JSON."""
-    text = _first(context)
+    text = first_text(context)
     if text.startswith("[{"):
         with contextlib.suppress(RegradeError):
             messages = [mapping_of(message) for message in parse_json(text, "")]
@@ -134,55 +124,76 @@ def _prompt(context: Any) -> str:
     return text
 
 
-def _first(value: Any) -> str:
+def first_text(value: Any) -> str:
     while isinstance(value, list):
         value = value[0] if value else None
     return as_text(value)
 
 
-def _targets(row: Row) -> list[str]:
-    """A worked solution ends with `#### 18`."""
-    return [text.rpartition("####")[2].strip() or text for text in key_texts(row.get("target"))]
-
-
-def _generated(row: Row) -> tuple[str, str | None]:
+def generated(row: Row) -> tuple[str, str | None]:
     """The response, and what a filter read in it."""
-    filtered = _first(row.get("filtered_resps"))
-    response = _first(row["resps"]) if row.get("resps") else filtered
+    filtered = first_text(row.get("filtered_resps"))
+    response = first_text(row["resps"]) if row.get("resps") else filtered
     if filtered.strip() == response.strip() and len(filtered.strip()) > 1:
         return response, None
     return response, "" if filtered == "[invalid]" else filtered
 
 
+def _compared(row: Row) -> list[tuple[Any, Any]]:
+    """Mutual information repeats each request with no context."""
+    requests = requests_of(row)
+    return [request for request in requests if request[0]] or requests
+
+
+def _continuations(row: Row) -> list[str]:
+    return [as_text(continuation).strip() for _, continuation in _compared(row)]
+
+
+def _ranked_keys(row: Row) -> list[str]:
+    target = row.get("target")
+    is_list = as_text(target).strip() not in _continuations(row) and as_list(target)
+    return key_texts(is_list or target)
+
+
+def _likelihoods(row: Row, count: int) -> list[float | None]:
+    def number(reply: Any) -> float | None:
+        with contextlib.suppress(ValueError):
+            return value if math.isfinite(value := float(first_text(reply))) else None
+        return None
+
+    if len(replies := row["filtered_resps"]) < count:
+        raise RegradeError(f"{row.where}: an option has no likelihood. Write the log again.")
+    return list(map(number, replies[:count]))
+
+
+def _merits(scores: list[float | None], texts: list[str], metric: str) -> list[float]:
+    lengths = [max(len(text), 1) if metric == "acc_norm" else 1 for text in texts]
+    return [-math.inf if s is None else s / n for s, n in zip(scores, lengths, strict=True)]
+
+
 def _ranked(
-    source: Source, row: Row, requests: list[tuple[Any, Any]], metric: str
+    source: Source, row: Row, metric: str, base: KeyBase
 ) -> tuple[Item, str, tuple[Evidence, ...]]:
     """A task that compares likelihoods: the response is the likeliest option's letter."""
-    prompt, replies = _prompt(requests[0][0]), row["filtered_resps"]
-    # Mutual information repeats each request with no context.
-    requests = [request for request in requests if request[0]] or requests
-    texts = [as_text(continuation).strip() for _, continuation in requests]
+    requests, texts, keys = _compared(row), _continuations(row), _ranked_keys(row)
+    prompt, replies = prompt_of(requests[0][0]), row["filtered_resps"]
     if len(texts) == 1:
         is_greedy = len(replies[0]) > 1 and as_flag(replies[0][1])
-        return _item(source, row, prompt, (), texts, {}), texts[0] if is_greedy else "", ()
-    keys = _targets(row)
+        return logged_item(source, row, prompt, (), texts), texts[0] if is_greedy else "", ()
     if len(set(texts)) == 1 and len({as_text(context) for context, _ in requests}) > 1:
         prompt, texts = f"… {texts[0]}", [as_text(context).strip() for context, _ in requests]
         keys = [] if keys and position_of(keys[0]) is None else keys
-    scores = [score_of(_first(reply)) for reply in replies[: len(texts)]]
-    if len(scores) < len(texts):
-        raise RegradeError(f"{row.where}: an option has no likelihood. Write the log again.")
-    lengths = [max(len(text), 1) if metric == "acc_norm" else 1 for text in texts]
-    merits = [-math.inf if s is None else s / n for s, n in zip(scores, lengths, strict=True)]
+    scores = _likelihoods(row, len(texts))
+    merits = _merits(scores, texts, metric)
     best = merits.index(max(merits))
     if len(texts) > len(LETTERS):
         keys = [
             texts[n] if (n := position_of(k)) is not None and n < len(texts) else k for k in keys
         ]
-        return _item(source, row, prompt, (), keys, {}), texts[best], ()
+        return logged_item(source, row, prompt, (), keys), texts[best], ()
     lettered = [text.strip("().") for text in texts] == list(LETTERS[: len(texts)])
-    keys = [as_letter(key, "0", texts) for key in keys]
-    item = _item(source, row, prompt, None if lettered else tuple(texts), keys, {})
+    keys = [as_letter(key, base, texts) for key in keys]
+    item = logged_item(source, row, prompt, None if lettered else tuple(texts), keys)
     table = {
         "columns": ["", "continuation", "log-likelihood"],
         "rows": [
@@ -193,13 +204,15 @@ def _ranked(
     return item, LETTERS[best], (Evidence(kind="table", title="Likelihoods", data=table),)
 
 
-def _item(
+def logged_item(
     source: Source,
     row: Row,
     prompt: str,
     options: tuple[str, ...] | None,
     keys: list[str],
-    score: dict[str, Any],
+    *,
+    source_id: str = "",
+    group: str = "",
 ) -> Item:
     """From the logged document if there is one, else from the prompt."""
     doc, item_id = mapping_of(row.get("doc")), as_id(row.get("doc_id"))
@@ -220,7 +233,7 @@ def _item(
     media, _ = attachments.carried(
         row.get("input_media") or cell.get("image"), row.where, joined=True
     )
-    source_id = as_id(score.get("question_id", cell.get("id")))
+    source_id = source_id or as_id(cell.get("id"))
     names_tried = (video, source_id, source_id.rpartition("-")[0], item_id)
     media = media or next(filter(None, map(attachments.joined, names_tried)), ())
     shown = {name for field in ("question", "options", "image") for name in columns.get(field, ())}
@@ -231,7 +244,10 @@ def _item(
         options,
         keys,
         found=(media, ()),
-        group=as_text(next((score[n] for n in _GROUPS if n in score), cell.get("group"))),
-        provenance=plain_value({k: v for k, v in doc.items() if k not in shown}, row),
+        group=group or as_text(cell.get("group")),
+        provenance=plain_value({k: v for k, v in doc.items() if k not in shown}, row.where),
         video=video,
     )
+
+
+FORMAT = Format("lm-evaluation-harness", _recognises, _read)

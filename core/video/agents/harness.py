@@ -12,7 +12,6 @@ from core.errors import RegradeError
 from core.readers.source import Format, Result, Source
 from core.records import LETTERS, Attempt, Finding, Item
 from core.scoring.answers import parse_keys, score_response
-from core.tables.containers import container_of
 from core.tables.json_files import parse_json
 from core.tables.rows import NotUnderstood, as_id, as_text
 from core.video.agents.diagnose import diagnosed, trace_evidence
@@ -221,8 +220,4 @@ class _Store:
                 )
 
 
-FORMAT = Format(
-    "video agent database",
-    lambda source: container_of(source.path, source.options) == "sqlite",
-    read_harness,
-)
+FORMAT = Format("video agent database", lambda head: head.container == "sqlite", read_harness)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.errors import RegradeError
-from core.tables.encodings import open_text
 from core.tables.rows import TableOptions
+from core.tables.text_files import open_text
 from core.video.trees.tree import Node, Tree
 
 SUFFIXES = (".srt", ".vtt")

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+from types import SimpleNamespace
 
 from PIL import Image
 
+from annotations.exchange.import_report import ImportReport, RunTally
 from core.media import MediaStore
 from core.readers.results import ImportOptions, Results
 
@@ -75,6 +77,26 @@ def read(path, store=None, **options):
     media = MediaStore(store or path.parent / ".media")
     results = Results(path, media, ImportOptions(**{"run": "r", **options}))
     return [(result.item, attempt) for result in results for attempt in result.attempts]
+
+
+def imported(path, store=None, **options):
+    """A file's attempts, and what `regrade import --json` would say of it."""
+    media = MediaStore(store or path.parent / ".media")
+    results, report = Results(path, media, ImportOptions(**{"run": "r", **options})), ImportReport()
+    pairs = [(result.item, attempt) for result in results for attempt in result.attempts]
+    for _, attempt in pairs:
+        report.runs.setdefault(attempt.run, RunTally(attempt.run, "", None)).add(attempt)
+    report.close(results)
+    summary = report.summary()
+    return SimpleNamespace(
+        **summary,
+        questions=[item for item, _ in pairs],
+        attempts=[attempt for _, attempt in pairs],
+        outcomes=[attempt.outcome for _, attempt in pairs],
+        scores=[(run["raw"]["correct"], run["raw"]["total"]) for run in summary["runs"]],
+        suspected=[i.id for i, a in pairs if any(f.cause == "scoring_error" for f in a.findings)],
+        run=summary["runs"][0],
+    )
 
 
 def digest(path, **options):

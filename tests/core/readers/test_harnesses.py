@@ -69,7 +69,7 @@ def test_inspect_epochs_are_repeats_of_one_item_with_its_picture(tmp_path):
     ]
 
 
-def test_inspect_tool_calls_become_a_trace(tmp_path):
+def test_inspect_tool_calls_keep_every_turn(tmp_path):
     messages = [
         {
             "role": "assistant",
@@ -84,17 +84,15 @@ def test_inspect_tool_calls_become_a_trace(tmp_path):
         {"role": "tool", "function": "zoom", "content": "", "error": {"message": "too far"}},
     ]
     [(_, attempt)] = read(inspect_log(tmp_path, sample(messages=messages)))
-    trace, pictures = attempt.evidence
-    assert [step["text"] for step in trace.data["steps"]] == ['{"x": 1}', "", "too far"]
-    assert len(pictures.media) == 1
+    call, picture, refusal = attempt.messages
+    assert [(each.name, each.arguments) for each in call.tool_calls] == [("zoom", '{"x": 1}')]
+    assert (picture.name, len(picture.media), refusal.content) == ("zoom", 1, "Error: too far")
 
 
-def test_another_scorer_can_be_chosen_and_partial_credit_is_reported(tmp_path):
-    warnings = []
+def test_another_scorer_can_be_chosen_and_partial_credit_is_kept(tmp_path):
     path = inspect_log(tmp_path, sample())
-    [(_, attempt)] = read(path, mapping={"verdict": "judge"}, warn=warnings.append)
-    assert attempt.outcome == "wrong"
-    assert "neither 0 nor 1" in warnings[0]
+    [(_, attempt)] = read(path, mapping={"verdict": "judge"})
+    assert (attempt.outcome, attempt.credit, attempt.findings) == ("wrong", 0.5, ())
 
 
 def test_a_log_with_fewer_samples_than_it_counts_is_cut_off(tmp_path):

@@ -2,14 +2,16 @@ import gzip
 import json
 import pickle
 import zipfile
+from unittest.mock import Mock
 
 import openpyxl
 import pandas as pd
 import pytest
 
 from core.errors import RegradeError
-from core.tables import json_files, limits
+from core.tables import json_files, limits, text_files
 from core.tables.containers import read_rows
+from core.tables.rows import TableOptions
 from tests.core.readers.files import (
     CLEAN,
     GRID,
@@ -66,14 +68,34 @@ def test_an_ordinary_file_gives_the_clean_files_result(tmp_path, name):
     ("text", "encoding"),
     [
         ("杯子在哪里？", "gb18030"),
-        ("Où est l'été? ±5 °C, “é”", "cp1252"),
-        ("my sister’s mug", "mac_roman"),
+        ("Wie groß ist die Fläche des Würfels? Welche Tür ist geöffnet?", "cp1252"),
+        ("Gdzie leży Łódź? Która rzeka płynie przez Kraków?", "cp1250"),
+        ("Türkiye’nin başkenti hangi şehirdir? Işık hızı kaçtır? Doğru değil", "cp1254"),
         ("Где стоит кружка, которую вчера принесла сестра из магазина?", "cp1251"),
     ],
 )
-def test_text_in_a_legacy_encoding_is_read_as_typed(tmp_path, text, encoding):
+def test_text_in_a_legacy_encoding_is_read_with_one_warning(tmp_path, text, encoding):
     path = write(tmp_path / "a.csv", csv_text([["id", "question"], ["1", text]]).encode(encoding))
-    assert next(read_rows(path))["question"] == text
+    warnings = []
+    assert next(read_rows(path, TableOptions(warn=warnings.append)))["question"] == text
+    assert ["which is a guess" in each for each in warnings] == [True]
+
+
+def test_a_named_encoding_beats_the_guess(tmp_path):
+    path = write(tmp_path / "a.csv", "id,question\n1,my sister’s mug\n".encode("mac_roman"))
+    options = TableOptions(encoding="mac_roman", warn=pytest.fail)
+    assert next(read_rows(path, options))["question"] == "my sister’s mug"
+    with pytest.raises(RegradeError, match="is not utf-8 text") as refusal:
+        digest(path, encoding="utf-8")
+    assert refusal.value.remedies == ("encoding",)
+
+
+def test_an_import_guesses_a_files_encoding_once(tmp_path, monkeypatch):
+    guess = Mock(wraps=text_files.from_path)
+    monkeypatch.setattr(text_files, "from_path", guess)
+    write(tmp_path / "in/a.csv", csv_text())
+    assert digest(tmp_path / "in", warn=pytest.fail) == CLEAN
+    assert guess.call_count == 1
 
 
 def workbook(path, **sheets):
@@ -132,7 +154,6 @@ def test_a_cut_off_last_row_is_named_and_can_be_left_out(tmp_path, name, text, l
         ),
         ("a.csv", csv_text([HEADER]) + '4,"Why,a,b\n' + csv_text(GRID), "line 2: a quotation mark"),
         ("a.csv", csv_text([[*HEADER, "answer"], *GRID]), "two columns are named 'answer'"),
-        ("a.csv", ("é" * 9 + csv_text()).encode() + b"\xff\n", "line 6: a UTF-8 file"),
         ("a.jsonl", jsonl_text([row()]) + "{oops}\n" + jsonl_text([row("2")]), "line 2: not valid"),
         ("a.jsonl", jsonl_text([row()]) + "[1]\n", "line 2: not a JSON object"),
         ("a.json", json.dumps(plain_rows(), indent=1)[:-40], "cut off"),
@@ -156,10 +177,11 @@ def test_a_file_that_cannot_be_understood_is_refused_with_its_cause(
 
 def test_a_large_array_is_streamed_to_the_same_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(json_files, "_STREAMED_FROM", 0)
-    monkeypatch.setattr(json_files, "_CHUNK", 16)
     text = json.dumps(plain_rows(), indent=1)
     assert digest(write(tmp_path / "a.json", text)) == CLEAN
-    with pytest.raises(RegradeError, match="record 3: not valid JSON, or cut off"):
+    with_nan = text[: text.rindex("}")] + ', "seconds": NaN}]'
+    assert digest(write(tmp_path / "a.json", with_nan)) == CLEAN
+    with pytest.raises(RegradeError, match=r"not valid JSON .* cut off"):
         digest(write(tmp_path / "a.json", text[:-20]))
 
 

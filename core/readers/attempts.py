@@ -1,0 +1,87 @@
+"""An attempt from what a file says of it: a verdict, the answer that was read, or neither."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from core.readers.grades import Grade
+from core.readers.source import Result
+from core.readers.verdicts import judged_attempt
+from core.records import LETTERS, Attempt, Evidence, Item
+from core.scoring.answers import score_response
+from core.scoring.scorers.base import SOURCE
+
+CIRCULAR = "circular"
+_ROTATION = 1_000_000
+
+
+def imported_attempt(
+    item: Item,
+    run: str,
+    response: str | None,
+    grade: Grade | None = None,
+    extracted: str | None = None,
+    **fields: Any,
+) -> Attempt:
+    """`grade` is None if the file has no verdicts. `extracted` is as for `judged_attempt`."""
+    if grade is None:
+        if extracted is None or response is None or not item.accepted:
+            return score_response(item, run, response, **fields)
+        # The reading is the harness's, but the comparison is Regrade's, and is named so.
+        own = score_response(item, run, extracted)
+        correct = own.outcome == "correct"
+        judged = judged_attempt(item, run, response, correct=correct, extracted=extracted, **fields)
+        return judged.model_copy(update={"scorer": own.scorer})
+    if grade.correct is None:
+        outcome = "failed" if response is None else "unscored"
+        return score_response(item, run, response, outcome=outcome, scorer=SOURCE, **fields)
+    if grade.outcome and response is not None:
+        fields["outcome"] = grade.outcome
+    return judged_attempt(
+        item,
+        run,
+        response,
+        correct=grade.correct,
+        extracted=extracted,
+        comparable=grade.comparable,
+        credit=grade.credit,
+        **fields,
+    )
+
+
+def rotation_of(index: str) -> str:
+    """MMBench numbers the turns of question N as N, N + 1,000,000, and so on."""
+    return str(int(index) % _ROTATION) if index.isdecimal() and len(index) < 9 else index
+
+
+def is_circular(pairs: Iterable[tuple[str, str]]) -> bool:
+    """From each row's index, and the index of the question that it would be a rotation of."""
+    firsts = dict(pairs)
+    return any(first != index and first in firsts for index, first in firsts.items())
+
+
+def circular(results: Iterable[tuple[str, str, Result]]) -> Iterator[Result]:
+    """One result for each question, right only if it is right in every order of its options."""
+    groups: dict[tuple[str, str], list[Result]] = {}
+    for index, first, result in results:
+        group = groups.setdefault((result.attempts[0].run, first), [])
+        group.insert(0 if index == first else len(group), result)
+    for group in groups.values():
+        turns = [(result.item, result.attempts[0]) for result in group]
+        item, attempt = turns[0]
+        rows = [
+            [
+                " ".join(map("{}. {}".format, LETTERS, i.options)),
+                "|".join(a.keys),
+                a.response,
+                a.outcome,
+            ]
+            for i, a in turns
+        ]
+        table = {"columns": ["options", "key", "response", "outcome"], "rows": rows}
+        shown = Evidence(kind="table", title="Rotations", data=table)
+        update: dict[str, Any] = {"scorer": CIRCULAR, "evidence": (*attempt.evidence, shown)}
+        missed = [(n, a) for n, (_, a) in enumerate(turns) if a.outcome != "correct"]
+        if missed and attempt.outcome == "correct":
+            reason = f"Right as shown, but not in rotation {missed[0][0]} of the options."
+            update |= {"outcome": "wrong", "answer": None, "rationale": reason}
+        yield group[0]._replace(item=item, attempts=(attempt.model_copy(update=update),))

@@ -1,0 +1,249 @@
+"""A table, and the column that holds each field."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from core.errors import RegradeError
+from core.readers.grades import scale_of
+from core.readers.source import Layout, Source
+from core.readers.transcripts import is_transcript
+from core.tables import limits
+from core.tables.cells import as_list
+from core.tables.columns import (
+    RESULT_NAMES,
+    check_mapping,
+    find_columns,
+    join_columns,
+    listing,
+    paths_in,
+    simple_name,
+    split_columns,
+    value_at,
+    without,
+)
+from core.tables.containers import HEAD_ROWS
+from core.tables.rows import NotUnderstood, Row, as_flag, as_id, as_text
+
+SLICES = ("duration", "domain", "subcategory", "l2category", "difficulty", "split")
+_OF_THE_ATTEMPT = ("error", "model", "repeat", "rationale", "messages", "passages")
+_OF_AN_ANSWER = ("response", "verdict", "credit", "extracted")
+"""`answer_columns.py` settles these, and then calls `take`."""
+_SHAPES: dict[str, Callable[[Any], object]] = {
+    "messages": lambda value: is_transcript(value) or as_list(value) == [],
+    "passages": lambda value: as_list(value) is not None,
+    "expected_actions": lambda value: as_list(value) is not None,
+    "select_all": lambda value: as_flag(value) is not None,
+    "exclude": lambda value: as_flag(value) is not None,
+}
+"""A column of such a field's name, but with other cells, holds something else."""
+# A question's id and text are its identity in a workspace, so these count only in a file that
+# can't be read without them.
+_OTHER_QUESTIONS = "user_input instruction problem_statement question_content task_description"
+_OTHER_IDS = "task_id instance_id query_id example_id unique_id custom_id uuid"
+_OTHER_REPEATS = "trial trial_index sample_index sample_idx sample attempt rollout run_index seed"
+
+
+class Table:
+    """Its first rows show the columns. `--map` overrides a layout, and a layout the usual names."""
+
+    def __init__(self, source: Source, layout: Layout) -> None:
+        self.source, self._rewrite = source, layout.rewrite
+        self.sample = list(islice(self._rewrite(source.file.rows_ahead()), HEAD_ROWS))
+        self.header = list(dict.fromkeys(name for row in self.sample for name in row))
+        self.nested = list(dict.fromkeys(p for r in self.sample for p in paths_in(r) if p not in r))
+        source.account.columns, source.account.is_table = [*self.header, *self.nested], True
+        asked = source.options.mapping
+        usual = {
+            field: column
+            for field, column in layout.columns.items()
+            if not column
+            or (column.partition(".")[0] in self.header and column not in asked.values())
+        }
+        self.mapping = usual | dict(asked)
+        named = [name for wanted in asked.values() for name in (wanted, *split_columns(wanted))]
+        self._paths = [name for name in named if self._leads_somewhere(name)]
+        self._paths += [column for column in usual.values() if "." in column]
+        self._absent = {path for path in self._paths if not self._leads_somewhere(path)}
+        check_mapping(asked, self.header + self._paths, str(source.path))
+        self._taken: frozenset[str] = frozenset()
+        self._find_columns()
+        self._settle()
+
+    def rows(self) -> Iterator[Row]:
+        """All rows. A column that first appears late, as it can in JSON, is taken up then."""
+        for row in self._rewrite(self.source.rows()):
+            if not row.keys() <= self._seen:
+                self.header += [name for name in row if name not in self._seen]
+                if len(self.header) > limits.MAX_COLUMNS:
+                    raise RegradeError(
+                        f"{row.where}: over {limits.MAX_COLUMNS:,} fields. Remove unused ones."
+                    )
+                self._find_columns()
+            yield row
+
+    def rows_ahead(self) -> Iterator[Row]:
+        if len(self.sample) < HEAD_ROWS:
+            return iter(self.sample)
+        return self._rewrite(self.source.file.rows_ahead())
+
+    def cell(self, row: Row, column: str) -> Any:
+        """Rows of one JSON file may spell a name differently."""
+        if column in row:
+            return row[column]
+        for spelling in self._spellings.get(simple_name(column), ()):
+            if spelling in row:
+                return row[spelling]
+        return value_at(row, column) if "." in column else None
+
+    def values(self, column: str) -> list[Any]:
+        """The first cells that are not blank."""
+
+        def filled(rows: Iterable[Row]) -> list[Any]:
+            cells = (self.cell(row, column) for row in rows)
+            return list(islice((cell for cell in cells if not is_blank(cell)), HEAD_ROWS))
+
+        return filled(self.sample) or filled(self.rows_ahead())
+
+    def column(self, field: str) -> str:
+        return self.columns.get(field, ("",))[0]
+
+    def value(self, row: Row, field: str) -> Any:
+        return self.cell(row, self.columns[field][0]) if field in self.columns else None
+
+    def text(self, row: Row, field: str) -> str:
+        if field not in self.columns:
+            return ""
+        value = self.cell(row, self.columns[field][0])
+        return (value if type(value) is str else as_text(value)).strip()
+
+    def require(self, field: str, what: str, *remedies: str) -> None:
+        if field not in self.columns:
+            next(islice(self.source.rows(), len(self.sample), None), None)
+            raise NotUnderstood(
+                f"{self.source.path}: no column holds {what}. {listing(self.header)} "
+                f"Rename that column to `{field}`, or name it with --map {field}=COLUMN.",
+                remedies=("map", *remedies),
+            )
+
+    def take(self, columns: Iterable[str]) -> None:
+        """Count these as the columns of the models' answers."""
+        self._taken = self._spelt(columns)
+        self._find_columns()
+
+    def free(self, columns: Iterable[str]) -> list[str]:
+        """Those that feed no field, and lie within none that does."""
+        used = self.used_columns
+        return [c for c in columns if c not in used and c.partition(".")[0] not in used]
+
+    def extras(self, row: Row, taken: frozenset[str]) -> dict[str, Any]:
+        """The fields that have no place of their own."""
+        if row.keys() <= taken:
+            return {}
+        rest = without(row, taken) if self._has_paths else row
+        return {
+            name: value if type(value) is str else plain_value(value, row.where)
+            for name, value in rest.items()
+            if name not in taken and value is not None and value != ""
+        }
+
+    @cached_property
+    def epochs_from_one(self) -> bool:
+        return all(as_id(self.value(row, "repeat")) != "0" for row in self.rows_ahead())
+
+    def _leads_somewhere(self, path: str) -> bool:
+        is_path = "." in path and path not in self.header
+        return is_path and any(value_at(row, path) is not None for row in self.sample)
+
+    def _spelt(self, columns: Iterable[str]) -> frozenset[str]:
+        return frozenset(
+            name
+            for column in columns
+            for name in (column, *self._spellings.get(simple_name(column), ()))
+        )
+
+    def _find_columns(self) -> None:
+        self._seen = frozenset(self.header)
+        self._spellings: dict[str, list[str]] = {}
+        for name in self.header:
+            self._spellings.setdefault(simple_name(name) or name, []).append(name)
+        self.columns = find_columns(self.header + self._paths, RESULT_NAMES, self.mapping)
+        own = {field: names for field, names in self.columns.items() if field not in _OF_AN_ANSWER}
+        used = self._spelt(name for names in own.values() for name in names)
+        self.slices = [n for n in self.header if simple_name(n) in SLICES and n not in used]
+        self.used_columns = used.union(self.slices, self._taken)
+        of_attempts = (name for field in _OF_THE_ATTEMPT for name in own.get(field, ()))
+        self.item_columns = self.used_columns - self._spelt(of_attempts)
+        self._has_paths = not self.used_columns <= self._seen
+        named = {field: join_columns(own[field]) for field in RESULT_NAMES if field in own}
+        self.source.account.mapping = {f: c for f, c in named.items() if c not in self._absent}
+
+    def _settle(self) -> None:
+        """Where a name alone does not tell."""
+        for field, fits in _SHAPES.items():
+            if field in self.columns and not all(map(fits, self.values(self.column(field)))):
+                self._default(field, "")
+        if self._correct_is_the_key():
+            self._default("answer", self.column("verdict"))
+        repeat = "" if "repeat" in self.columns else self._other(_OTHER_REPEATS)
+        if "id" not in self.columns and (repeat or "question" not in self.columns):
+            is_alone = "question" in self.columns and not self._repeats(self._other(_OTHER_IDS))
+            self._default("id", "" if is_alone else self._other(_OTHER_IDS))
+        if "question" not in self.columns:
+            self._default("question", self._other(_OTHER_QUESTIONS))
+        is_count = repeat and all(as_id(value).isdigit() for value in self.values(repeat))
+        if is_count and self._repeats(self.column("id")):
+            self._default("repeat", repeat)
+
+    def _default(self, field: str, column: str) -> None:
+        if field not in self.mapping and (column or field in self.columns):
+            self.mapping[field] = column
+            self._find_columns()
+
+    def _other(self, names: str) -> str:
+        found = (self._spellings.get(simple_name(name), ()) for name in names.split())
+        return next((column for columns in found for column in self.free(columns)), "")
+
+    def _repeats(self, column: str) -> bool:
+        """Whether one model has two rows with the same id."""
+        rows = self.rows_ahead() if column else ()
+        slots = [(self.text(row, "model"), as_id(self.cell(row, column))) for row in rows]
+        return len(set(slots)) < len(slots)
+
+    def _correct_is_the_key(self) -> bool:
+        """A column named `correct` holds a verdict in some files, and the key in others."""
+        column = self.column("verdict")
+        if (
+            simple_name(column) != "correct"
+            or "answer" in self.columns
+            or "verdict" in self.mapping
+        ):
+            return False
+        if "question" in self.columns and not self.columns.keys() & {"response", "messages"}:
+            return True
+        values = [each for value in self.values(column) for each in as_list(value) or [value]]
+        scale = scale_of(column, values, self.source.options.verdicts)
+        return not all(map(scale.read, values))
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value != value or (isinstance(value, str) and not value.strip())
+
+
+def plain_value(value: Any, where: str, depth: int = 0) -> Any:
+    """A value that JSON can hold."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if depth > limits.MAX_NESTING:
+        raise RegradeError(
+            f"{where}: nested over {limits.MAX_NESTING} levels deep. Flatten that field."
+        )
+    if isinstance(value, dict):
+        return {str(name): plain_value(inner, where, depth + 1) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_value(member, where, depth + 1) for member in value]
+    return f"{len(value):,} bytes" if isinstance(value, bytes) else str(value)

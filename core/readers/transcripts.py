@@ -1,0 +1,165 @@
+"""Conversations, tool calls and retrieved passages, in the shapes that APIs and harnesses use."""
+
+from typing import Any
+
+from core.readers.attachments import Attachments
+from core.records import Message, Passage, ToolCall
+from core.tables.cells import as_list, as_object
+from core.tables.rows import as_id, as_text
+
+_ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "agent": "assistant"}
+_TEXT_PARTS = ("text", "input_text", "output_text")
+
+
+def mapping_of(value: Any) -> dict[str, Any]:
+    """An object of a log; empty if something else stands in its place."""
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def first_of(holder: dict[str, Any], *names: str) -> Any:
+    return next((holder[name] for name in names if holder.get(name) is not None), None)
+
+
+def parts_of(content: Any, *kinds: str) -> list[dict[str, Any]]:
+    return [part for part in map(mapping_of, list_of(content)) if part.get("type") in kinds]
+
+
+def content_text(content: Any) -> str:
+    """The text of a chat message, whether that is a string or a list of parts."""
+    if not isinstance(content, list):
+        return as_text(content)
+    return "\n".join(as_text(part.get("text")) for part in parts_of(content, *_TEXT_PARTS))
+
+
+def is_transcript(value: Any) -> bool:
+    turns = as_list(value)
+    return bool(turns) and all(map(_is_message, turns or ()))
+
+
+def _is_message(value: Any) -> bool:
+    turn = mapping_of(value)
+    return (
+        "role" in turn
+        or turn.keys() >= {"from", "value"}
+        or turn.get("type") in ("human", "ai", "tool")
+    )
+
+
+def reply_text(value: Any) -> str | None:
+    """The words in an API's reply, a message or a transcript; None for any other value."""
+    if isinstance(value, str):
+        marked = value[:1] in "{[" and any(
+            f"{mark}{q}:" in value for mark in ("role", "choices") for q in "'\""
+        )
+        value = (as_object(value) or as_list(value)) if marked else None
+    if isinstance(value, list):
+        if is_transcript(value):
+            return last_reply(messages_in(value))
+        return content_text(value) if parts_of(value, *_TEXT_PARTS) else None
+    reply = mapping_of(value)
+    if choice := mapping_of(next(iter(list_of(reply.get("choices"))), None)):
+        reply = mapping_of(choice.get("message")) or {"role": "", "content": choice.get("text")}
+    reply = mapping_of(reply.get("message")) or reply
+    return content_text(reply.get("content")) if "role" in reply else None
+
+
+def last_reply(messages: tuple[Message, ...]) -> str:
+    return next((m.content for m in reversed(messages) if m.role == "assistant" and m.content), "")
+
+
+def first_request(messages: tuple[Message, ...]) -> Message:
+    return next((message for message in messages if message.role == "user"), Message(role="user"))
+
+
+def messages_in(
+    value: Any, attachments: Attachments | None = None, where: str = ""
+) -> tuple[Message, ...]:
+    """Every turn. Pictures are kept if there are `attachments` to find them."""
+    messages = []
+    for turn in map(mapping_of, as_list(value) or ()):
+        content = first_of(turn, "content", "value")
+        # Anthropic's API returns what tools gave as parts of the user's turn.
+        results = [
+            {
+                "role": "tool",
+                "content": part.get("content"),
+                "tool_call_id": part.get("tool_use_id"),
+            }
+            for part in parts_of(content, "tool_result")
+        ]
+        own = [turn] if not results or len(results) < len(content) else []
+        messages += [_message(each, attachments, where) for each in (*results, *own)]
+    return tuple(messages)
+
+
+def _message(turn: dict[str, Any], attachments: Attachments | None, where: str) -> Message:
+    role, content = (
+        as_text(first_of(turn, "role", "from", "type")),
+        first_of(turn, "content", "value"),
+    )
+    pictures = [_picture(part) for part in parts_of(content, "image", "image_url", "input_image")]
+    thoughts = [first_of(turn, "reasoning_content", "reasoning_trace", "reasoning")]
+    thoughts += [_thought(part) for part in parts_of(content, "reasoning", "thinking")]
+    calls = [*list_of(turn.get("tool_calls")), *parts_of(content, "tool_use")]
+    error = as_text(mapping_of(turn.get("error")).get("message"))
+    # A tool that the provider ran has its result in the same part as its call.
+    texts = [
+        content_text(content),
+        *(as_text(p.get("result")) for p in parts_of(content, "tool_use")),
+    ]
+    call_id = turn.get("tool_call_id")
+    return Message(
+        role=_ROLES.get(role.lower(), role.lower()),
+        content="\n".join(filter(None, (*texts, error and f"Error: {error}"))),
+        reasoning="\n".join(filter(None, map(as_text, thoughts))),
+        media=attachments.carried(pictures, where)[0] if attachments and pictures else (),
+        tool_calls=tool_calls_in(calls or list(filter(None, [turn.get("function_call")]))),
+        tool_call_id=as_text(next(iter(call_id), None) if isinstance(call_id, list) else call_id),
+        name=as_text(first_of(turn, "name", "function")),
+    )
+
+
+def _thought(part: dict[str, Any]) -> Any:
+    return part.get("summary") if part.get("redacted") else first_of(part, "reasoning", "thinking")
+
+
+def _picture(part: dict[str, Any]) -> Any:
+    picture = first_of(part, "image", "image_url", "source")
+    return f"data:,{picture['data']}" if "data" in mapping_of(picture) else picture
+
+
+def tool_calls_in(value: Any) -> tuple[ToolCall, ...]:
+    calls = []
+    for member in as_list(value) or ():
+        call = member if isinstance(member, dict) else {"name": member}
+        call = call | mapping_of(call.get("function"))
+        calls.append(
+            ToolCall(
+                name=as_text(first_of(call, "name", "function", "function_name", "tool")),
+                arguments=as_text(first_of(call, "arguments", "args", "kwargs", "input")),
+                id=as_text(first_of(call, "id", "tool_call_id")),
+            )
+        )
+    return tuple(calls)
+
+
+def passages_in(value: Any) -> tuple[Passage, ...]:
+    """From a list of texts, of ids, or of objects with either; or from one text."""
+    members = as_list(value)
+    if members is None:
+        members = [value] if as_text(value).strip() else []
+    return tuple(map(_passage, members))
+
+
+def _passage(member: Any) -> Passage:
+    if isinstance(member, int):
+        return Passage(id=str(member))
+    if not isinstance(member, dict):
+        return Passage(text=as_text(member))
+    text = first_of(member, "text", "content", "contents", "page_content", "passage", "snippet")
+    name = first_of(member, "id", "doc_id", "docid", "passage_id", "chunk_id", "title", "url")
+    return Passage(text=as_text(member if text is None and name is None else text), id=as_id(name))

@@ -1,0 +1,220 @@
+"""Which column of a table holds the source's verdict on one model's answers."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from core.errors import RegradeError
+from core.readers.grades import (
+    OPINION,
+    SCORE,
+    SIMPLE_QA,
+    UNLIKE,
+    VERDICT,
+    Meanings,
+    Scale,
+    always_graded,
+    likeness,
+    scale_of,
+)
+from core.readers.items import Questions
+from core.readers.keys import YES_NO
+from core.readers.table import is_blank
+from core.records import Item
+from core.scoring.answers import score_response
+from core.tables.cells import as_list
+from core.tables.columns import RESULT_NAMES, simple_name
+from core.tables.rows import Row, as_id, as_text
+
+_BEYOND_DOUBT = frozenset(map(simple_name, RESULT_NAMES["verdict"]))
+
+
+class _Reading(NamedTuple):
+    """Regrade's own view of one row, against which a doubtful column is held."""
+
+    row: Row
+    right: bool
+    firm: bool
+    """Whether that needs no judgement: the answer is closed, or is the key word for word."""
+
+
+class VerdictColumns:
+    """`listed` says that the response's cells, and so the verdict's, are lists of samples."""
+
+    def __init__(self, questions: Questions, response: str, listed: bool) -> None:
+        self._questions, self._table = questions, questions.table
+        self._response, self._listed = response, listed
+        self._source = questions.source
+
+    def scale(self, column: str) -> Scale:
+        values, stated = self._values(column), self._source.options.verdicts
+        if stated or not self._is_simple_qa(column, values):
+            return scale_of(column, values, stated)
+        self._source.warn(
+            f"{column!r} is read as SimpleQA's grades: A correct, B wrong, C not attempted. "
+            "If that is wrong, say what they mean with --verdicts."
+        )
+        return Scale(column, Meanings(SIMPLE_QA))
+
+    def choose(self, columns: Sequence[str]) -> tuple[Scale | None, Scale | None]:
+        """The verdict among `columns`, if any; and a graded score beside it."""
+        stated = self._source.options.verdicts
+        named = sorted((c for c in columns if likeness(c) != UNLIKE), key=_rank)
+        scales = [self.scale(column) for column in named if self._values(column)]
+        believed = [scale for scale in scales if self.reads(scale) and self._is_believed(scale)]
+        if stated and not believed:
+            others = [self.scale(column) for column in columns if self._values(column)]
+            believed = [s for s in others if self.reads(s) and "*" not in stated.words]
+        for scale in scales:
+            is_first = _rank(scale.column) < 0 or not believed
+            if is_first and not self.reads(scale) and self._must_be_asked(scale):
+                unknown = [value for value in self._values(scale.column) if not scale.read(value)]
+                raise scale.unknown(unknown, str(self._source.path))
+        plain = [scale for scale in believed if not scale.graded]
+        graded = sorted(
+            (s for s in believed if s.graded), key=lambda s: not always_graded(s.column)
+        )
+        if not plain or (graded and _rank(graded[0].column) < _rank(plain[0].column)):
+            return next(iter(graded), None), None
+        return self._one_of(plain), next((s for s in graded if self._is_partial(s)), None)
+
+    def reads(self, scale: Scale) -> bool:
+        return scale.reads(self._values(scale.column))
+
+    def _values(self, column: str) -> list[Any]:
+        cells = self._table.values(column)
+        if self._listed:
+            cells = [each for cell in cells for each in as_list(cell) or [cell]]
+        return [cell for cell in cells if not is_blank(cell)]
+
+    def _cell(self, row: Row, column: str) -> Any:
+        cell = self._table.cell(row, column)
+        return (as_list(cell) or [cell])[0] if self._listed else cell
+
+    def _is_partial(self, scale: Scale) -> bool:
+        grades = map(scale.read, self._values(scale.column))
+        return any(grade and grade.credit not in (None, 0, 1) for grade in grades)
+
+    @cached_property
+    def _answers(self) -> list[tuple[Row, Item, str]]:
+        return [
+            (row, item, text)
+            for row, item in (self._questions.outlines if self._response else ())
+            if item.accepted
+            and (text := self._questions.response(self._cell(row, self._response), item))
+        ]
+
+    @cached_property
+    def _readings(self) -> list[_Reading]:
+        return [
+            _Reading(
+                row,
+                score_response(item, "", text).outcome == "correct",
+                item.kind != "text" or text.strip() in item.accepted,
+            )
+            for row, item, text in self._answers
+        ]
+
+    def _credits(self, scale: Scale, chosen: Callable[[_Reading], bool]) -> list[float]:
+        grades = (scale.read(self._cell(r.row, scale.column)) for r in self._readings if chosen(r))
+        return [
+            float(grade.correct) if grade.credit is None else grade.credit
+            for grade in grades
+            if grade and grade.correct is not None
+        ]
+
+    def _tracks_the_key(self, scale: Scale, margin: float) -> bool:
+        right = self._credits(scale, lambda reading: reading.right)
+        wrong = self._credits(scale, lambda reading: not reading.right)
+        return bool(right and wrong) and fmean(right) - fmean(wrong) > margin
+
+    def _is_believed(self, scale: Scale) -> bool:
+        """`success` may say that a call went through, and `score` may be a confidence."""
+        like = likeness(scale.column)
+        if like == VERDICT or scale.meanings.stated or always_graded(scale.column):
+            return True
+        if not self._answers:
+            return like == SCORE or self._is_about_an_agent(scale)
+        could_answer = simple_name(scale.column) == "result" and all(
+            as_text(value).lower() in YES_NO and item.kind == "yes_no"
+            for value, (_, item, _) in zip(self._values(scale.column), self._answers, strict=False)
+        )
+        if like == OPINION or could_answer:
+            return self._tracks_the_key(scale, 0.4)
+        if not self._is_partial(scale):
+            return True
+        if sure := self._credits(scale, lambda reading: reading.right and reading.firm):
+            return sure.count(1) >= len(sure) / 2
+        return any(item.kind != "choice" for _, item, _ in self._answers)
+
+    def _is_about_an_agent(self, scale: Scale) -> bool:
+        """With no key to score by, a plain yes or no is the only verdict that there can be."""
+        return not self._questions.has_keys and not scale.graded
+
+    def _is_simple_qa(self, column: str, values: list[Any]) -> bool:
+        """Letters may as well be options or school marks, so the answers must bear them out."""
+        letters = {as_id(value).lower() for value in values}
+        if not letters or not letters <= SIMPLE_QA.keys() or likeness(column) > SCORE:
+            return False
+        if any(item.kind == "choice" for _, item, _ in self._answers):
+            return False
+        return self._tracks_the_key(Scale(column, Meanings(SIMPLE_QA)), 0.3) and not any(
+            as_id(self._cell(r.row, column)).lower() == "c" and r.right and r.firm
+            for r in self._readings
+        )
+
+    def _must_be_asked(self, scale: Scale) -> bool:
+        """Whether values of unknown meaning are likelier a verdict than, say, a school grade."""
+        column, values = scale.column, [as_text(value) for value in self._values(scale.column)]
+        if simple_name(column) in _BEYOND_DOUBT - {"correct"}:
+            return True
+        is_code = max(map(len, values)) < 25 and column in self._table.header
+        if not is_code or likeness(column) == OPINION:
+            return False
+        if scale.meanings.stated or not self._answers:
+            return True
+        prose = sum(
+            item.kind == "text" and len(text.split()) > 5 for _, item, text in self._answers
+        )
+        right, wrong = (
+            [as_text(self._cell(r.row, column)) for r in self._readings if r.right == side]
+            for side in (True, False)
+        )
+        usual = max(right, key=right.count, default="")
+        marks_the_right = right.count(usual) > max(1, 0.8 * len(right) - 0.01)
+        return prose > len(self._answers) / 2 or (
+            marks_the_right and wrong.count(usual) < len(wrong) / 2
+        )
+
+    def _one_of(self, scales: list[Scale]) -> Scale:
+        """The likeliest, unless another that is as likely would give another score."""
+        first = scales[0]
+        if _rank(first.column) < 0:
+            return first
+        limit = max(SCORE, _rank(first.column))
+        rivals = [s for s in scales[1:] if _rank(s.column) <= limit and self._differ(first, s)]
+        if not rivals:
+            return first
+        if self._readings and all(reading.firm for reading in self._readings):
+            own = [float(reading.right) for reading in self._readings]
+            for scale in (first, *rivals):
+                if self._credits(scale, lambda reading: True) == own:
+                    return scale
+        raise RegradeError(
+            f"{self._source.path}: both {first.column!r} and {rivals[0].column!r} could hold the "
+            f"verdict, and they differ. Say which, as in --map verdict={rivals[0].column}; "
+            "or pass --map verdict= to have Regrade score the file.",
+            remedies=("map",),
+        )
+
+    def _differ(self, *scales: Scale) -> bool:
+        for row in self._table.rows_ahead():
+            grades = (scale.read(self._cell(row, scale.column)) for scale in scales)
+            if {grade.correct for grade in grades if grade} >= {True, False}:
+                return True
+        return False
+
+
+def _rank(column: str) -> int:
+    return -1 if simple_name(column) in _BEYOND_DOUBT else likeness(column)
