@@ -297,9 +297,13 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def main() -> None:
-    """The command, with Regrade's own packages ahead of any namesakes."""
+def _expose_packages() -> None:
+    """Put Regrade's own packages ahead of any namesakes. Each Ray worker calls this too."""
     sys.path.insert(0, _PACKAGES)
+
+
+def main() -> None:
+    _expose_packages()
     from cli.main import run
 
     run()

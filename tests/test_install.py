@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from core.about import ROOT
+from review.access.deployment import SET_UP
 from tests.browser.conftest import Server
 
 EXTRAS = ("torch", "transformers", "sentence_transformers", "llguidance", "ray")
@@ -48,6 +49,7 @@ def installed(request, tmp_path):
         "_regrade",
         "__pycache__",
     }
+    assert all((packages / "_regrade" / name).exists() for name in ("README.md", *SET_UP))
     for library in Path(sysconfig.get_path("purelib")).iterdir():
         if "regrade" not in library.name and not library.name.startswith((*EXTRAS, "__")):
             (packages / library.name).symlink_to(library)

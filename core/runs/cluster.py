@@ -152,10 +152,15 @@ class ClusterModel:
             self._connected = False
 
     def _join(self) -> None:
-        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
+        options = {
+            "log_to_driver": False,
+            "logging_level": logging.ERROR,
+            # A node may have Regrade elsewhere than the driver.
+            "runtime_env": {"worker_process_setup_hook": "regrade._expose_packages"},
+        }
         if os.environ.get("RAY_ADDRESS"):
             try:
-                self._ray.init(**quiet)
+                self._ray.init(**options)
             except (ConnectionError, ValueError) as error:
                 raise RegradeError(
                     f"The Ray cluster cannot be reached ({error}). Check RAY_ADDRESS, or unset it."
@@ -166,7 +171,7 @@ class ClusterModel:
             # Even without a dashboard, Ray's API server starts, only to gather usage statistics,
             # and asks cloud metadata services where it is running, though they are switched off.
             with mock.patch("ray._private.node.Node.start_api_server"):
-                self._ray.init("local", include_dashboard=False, **quiet)
+                self._ray.init("local", include_dashboard=False, **options)
         self._connected = True
 
     def _route(self, request: Request) -> int:

@@ -17,7 +17,7 @@ from core.errors import RegradeError
 from review.access.space import ADJUDICATORS, REVIEWERS, STUDY_REPOSITORY
 
 PACKAGES = ("annotations", "cli", "core", "data", "review", "tracks")
-_SET_UP = ("app.py", "packages.txt", "requirements.txt")
+SET_UP = ("app.py", "packages.txt", "requirements.txt")
 _PLANS = "A Gradio Space needs a paid plan: PRO, or for an organization Team or Enterprise."
 
 
@@ -86,7 +86,7 @@ def _variables(hub: HfApi, study: SharedStudy, before: dict[str, str]) -> dict[s
 
 def _stage(folder: Path) -> int:
     """Copy what a Space needs, and count it."""
-    paths = [*_product_files(), *(ROOT / name for name in _SET_UP)]
+    paths = [*_product_files(), *(ROOT / name for name in SET_UP)]
     for path in paths:
         target = folder / path.relative_to(ROOT)
         target.parent.mkdir(parents=True, exist_ok=True)
