@@ -1,57 +1,66 @@
-"""How many of the top suspects on MMLU-Redux are items that its annotators flagged."""
+"""How many defects the first suspects on MMLU-Redux are, beside the runs' votes alone.
+
+The checks of a question's text were written on every second subject; the others are left out.
+"""
 
 import argparse
-import tempfile
-import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from annotations.exchange.importing import import_results
-from annotations.queue.suspects import rank_suspects
-from annotations.store.workspace import Workspace
+from annotations.queue.suspects import Suspects
+from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
+from annotations.study.verdicts import ItemVerdict, LabelBook
 from benchmarks import DATASETS
-from core.readers.results import ImportOptions
+from benchmarks.simulation import Truth, mmlu_redux
 
-TOP = 50
+TOPS = (50, 100, 200)
+BATCH = 10
+"""The suspects that are labelled before the rest are ranked again."""
+
+_BY_VOTES = """
+WITH rivals AS (
+    SELECT item, count(*) AS votes FROM attempts WHERE outcome = 'wrong' GROUP BY item, answer)
+SELECT item FROM rivals JOIN items USING (item) GROUP BY item, question
+ORDER BY max(votes) DESC, length(question), question"""
 
 
-def with_ties_broken(
-    scores: NDArray[np.float64], flagged: NDArray[np.bool_], ties: NDArray[np.float64]
-) -> float:
-    """The flagged items in the top, on average, when `ties` and then chance order equal scores."""
-    random = np.random.default_rng(0)
-    orders = (np.lexsort((random.random(len(scores)), -ties, -scores)) for _ in range(200))
-    return float(np.mean([flagged[order[:TOP]].sum() for order in orders]))
+def with_learning(start: Snapshot, suspects: Suspects, truth: Truth, among: set[str]) -> list[str]:
+    study = replace(start, book=LabelBook())
+    verdicts = study.book.item_verdicts
+    while len(verdicts) < max(TOPS):
+        upcoming = (one.item for one in suspects.ranked(study) if one.item in among)
+        batch = list(islice(upcoming, BATCH))
+        verdicts |= {item: truth.get(item, ItemVerdict("keep")) for item in batch}
+    return list(verdicts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=Path, default=DATASETS)
-    predictions = parser.parse_args().datasets / "mmlu_redux" / "predictions"
-    with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
-        import_results(workspace, predictions, ImportOptions(run="redux"))
-        start = time.process_time()
-        suspects = rank_suspects(Study(workspace).snapshot(), None)
-        seconds = time.process_time() - start
-        items = workspace.items()
-    score_of = {suspect.item: suspect.score for suspect in suspects}
-    subject_of = {uid: item.tags["group"] for uid, item in items.items()}
-    is_flagged = {uid: item.provenance["error_type"] != "ok" for uid, item in items.items()}
-    print(f"{len(items)} items, {sum(is_flagged.values())} flagged; ranked in {seconds:.2f} CPU s")
-    print(f"Flagged among the top {TOP}:   Regrade  ties by chance  ties by subject")
-    for title, left_out in (("all subjects", ""), ("without virology", "virology")):
-        kept = [uid for uid in items if subject_of[uid] != left_out]
-        scores = np.array([score_of.get(uid, 0.0) for uid in kept])
-        flagged = np.array([is_flagged[uid] for uid in kept])
-        subjects = np.unique([subject_of[uid] for uid in kept], return_inverse=True)[1]
-        prior = (np.bincount(subjects, scores) / np.bincount(subjects))[subjects]
-        ranked = [one.item for one in suspects if subject_of[one.item] != left_out]
-        ours = sum(is_flagged[uid] for uid in ranked[:TOP])
-        chance, by_subject = (with_ties_broken(scores, flagged, t) for t in (0 * prior, prior))
-        print(f"  {title:<25} {ours:>7} {chance:>15.1f} {by_subject:>16.1f}")
+    with mmlu_redux(parser.parse_args().datasets) as (workspace, truth):
+        start = Study(workspace).snapshot()
+        suspects = Suspects(start)
+        by_votes = [item for (item,) in workspace.query(_BY_VOTES)]
+        subject_of = {uid: item.tags["group"] for uid, item in workspace.items().items()}
+    subjects = sorted(set(subject_of.values()))
+    rankings: dict[str, Callable[[set[str]], Iterable[str]]] = {
+        "votes alone": lambda among: by_votes,
+        "with the checks": lambda among: (one.item for one in suspects.ranked(start)),
+        "and learning": lambda among: with_learning(start, suspects, truth, among),
+    }
+    for title, chosen in (
+        ("left out", subjects[::2]),
+        ("tuned on", subjects[1::2]),
+        ("all", subjects),
+    ):
+        among = {uid for uid, subject in subject_of.items() if subject in chosen}
+        print(f"Subjects {title}: {len(among & truth.keys())} defects in {len(among)}; top {TOPS}")
+        for name, ranking in rankings.items():
+            found = [item in truth for item in ranking(among) if item in among]
+            print(f"  {name:<16}", *(f"{sum(found[:top]):>4}" for top in TOPS))
 
 
 if __name__ == "__main__":

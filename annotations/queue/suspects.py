@@ -1,7 +1,14 @@
-"""The items most likely to be defective, going by all runs' answers and by the findings."""
+"""The items most likely to be defective, by all runs' answers, the checks and the labels."""
 
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from annotations.queue.doubts import DOUBTS
 from annotations.study.snapshot import Snapshot
 from core.topics import Topic
 
@@ -23,6 +30,8 @@ PRIOR_VOTES = 2
 PROOF = 0.9
 HINT = 0.25
 """The weights of a finding that leaves no single right option, and of any other."""
+BASE_ODDS, SLOPE = -3.5, 4
+"""Before any label, the log odds of a defect are taken to be BASE_ODDS + SLOPE × score."""
 _PROVING_CHECKS = ["key_out_of_range", "duplicate_options", "too_few_options", "empty_option"]
 
 _RANK = f"""
@@ -63,10 +72,11 @@ flags AS (
 SELECT item, i.id,
     round(1 - (1 - coalesce(lead.votes / (turnout + {PRIOR_VOTES}), 0)) * coalesce(sound, 1), 6)
         AS score,
-    lead.answer, lead.runs, runs, 2 * lead.votes > turnout, messages, flags.keys
+    lead.answer, lead.runs, runs, 2 * lead.votes > turnout, messages, flags.keys,
+    coalesce(i."group", ''), CASE WHEN i.attachments = 0 AND i.cluster IS NULL THEN i.question END,
+    coalesce((i.body->'options')::VARCHAR[], [])
 FROM polls FULL JOIN flags USING (item) JOIN item_records i ON i.uid = item
-WHERE score > 0 AND item NOT IN (SELECT unnest(string_split(?, ',')))
-ORDER BY score DESC, length(i.question), i.question, item LIMIT ?"""
+ORDER BY length(i.question), i.question, item"""
 
 
 class Suspect(BaseModel, frozen=True):
@@ -80,26 +90,88 @@ class Suspect(BaseModel, frozen=True):
     """The likely keys; empty if nothing points to any."""
 
 
+class Suspects:
+    """The evidence against each item. It holds until attempts, items or key checks arrive."""
+
+    def __init__(self, study: Snapshot) -> None:
+        self._rows = rows = study.workspace.query(_RANK, _PROVING_CHECKS)
+        self._places = {row[0]: place for place, row in enumerate(rows)}
+        self._scores = np.array([row[2] for row in rows], float)
+        self._group, self._groups = pd.factorize(np.array([row[-3] for row in rows], object))
+        # A question with a picture or a video may have there what its text lacks.
+        doubts = [
+            [bool(stem and d.applies(stem, texts)) for d in DOUBTS] for *_, stem, texts in rows
+        ]
+        self._doubts = np.array(doubts, float).reshape(len(rows), len(DOUBTS))
+        self._checks: dict[str, list[str]] = {}
+        for check in study.workspace.notes(KEY_CHECKS).values():
+            said = "agrees with the key" if check.agrees else f"answers {check.answer}"
+            self._checks.setdefault(check.item, []).append(f"Key check: {check.model} {said}.")
+
+    def ranked(self, study: Snapshot, *, reviewed: bool = False) -> Iterator[Suspect]:
+        """Worst first; of equals, the shorter question, which is quicker to check.
+
+        Items that people have voted on are left out unless `reviewed`.
+        """
+        verdicts = study.book.item_verdicts
+        known = [item for item in verdicts if item in self._places]
+        places = np.array([self._places[item] for item in known], np.intp)
+        faulty = np.array([verdicts[item].action != "keep" for item in known], float)
+        by_group, by_doubt = self._learnt(places, faulty)
+        raised = self._scores + by_group[self._group] + self._doubts @ by_doubt
+        listed = (self._scores > 0) | (raised > 0)
+        least = min(0, raised[listed].min(initial=0))
+        scores = ((raised - least) / (max(1, raised.max(initial=0)) - least)).round(6)
+        tried, found = (np.bincount(self._group[places], w, len(by_group)) for w in (None, faulty))
+        for place in np.flatnonzero(listed)[np.argsort(-scores[listed], kind="stable")]:
+            item, id, _, rival, votes, runs, majority, messages, keys, *_ = self._rows[place]
+            if item in verdicts and not reviewed:
+                continue
+            doubts = zip(DOUBTS, self._doubts[place] * by_doubt, strict=True)
+            reasons = [*(messages or ()), *(doubt.reason for doubt, weight in doubts if weight > 0)]
+            reasons += [_poll(rival, votes, round(runs))] if votes else []
+            if by_group[group := self._group[place]] > 0 and found[group]:
+                reasons.append(
+                    f"Of {tried[group]} reviewed in {self._groups[group] or 'no group'}, "
+                    f"{found[group]:.0f} were faulty."
+                )
+            reason = " ".join([*reasons, *self._checks.get(item, ())])
+            likely = tuple(keys or ([rival] if majority else []))
+            yield Suspect(item=item, id=id, score=scores[place], reason=reason, keys=likely)
+
+    def _learnt(
+        self, places: NDArray[np.intp], faulty: NDArray[np.float64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """What each group and each doubt adds to a score: a logistic fit to the verdicts so far.
+
+        Each term has a standard normal prior, so a few labels move it little.
+        """
+        from scipy.optimize import minimize
+        from scipy.sparse import csr_array, hstack
+        from scipy.special import expit
+
+        groups = len(self._groups)
+        stated = np.array([SLOPE * doubt.weight for doubt in DOUBTS])
+        members = csr_array(
+            (np.ones(len(places)), (np.arange(len(places)), self._group[places])),
+            (len(places), groups),
+        )
+        terms = hstack([members, self._doubts[places], np.ones((len(places), 1))], "csr")
+        given = BASE_ODDS + SLOPE * self._scores[places] + self._doubts[places] @ stated
+
+        def misfit(shifts: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+            odds = given + terms @ shifts
+            loss = np.logaddexp(0, odds).sum() - faulty @ odds + shifts @ shifts / 2
+            return loss, terms.T @ (expit(odds) - faulty) + shifts
+
+        shifts = minimize(misfit, np.zeros(terms.shape[1]), jac=True, method="L-BFGS-B").x
+        return shifts[:groups] * (groups > 1) / SLOPE, (stated + shifts[groups:-1]) / SLOPE
+
+
 def rank_suspects(
     study: Snapshot, limit: int | None = 50, *, reviewed: bool = False
 ) -> list[Suspect]:
-    """The suspects, worst first; of equals, the shorter question, which is quicker to check.
-
-    Items that people have voted on are left out unless `reviewed`.
-    """
-    settled = "" if reviewed else ",".join(study.book.item_verdicts)
-    rows = study.workspace.query(_RANK, _PROVING_CHECKS, settled, limit)
-    checks: dict[str, list[str]] = {}
-    for check in study.workspace.notes(KEY_CHECKS).values():
-        said = "agrees with the key" if check.agrees else f"answers {check.answer}"
-        checks.setdefault(check.item, []).append(f"Key check: {check.model} {said}.")
-    suspects = []
-    for item, id, score, rival, votes, runs, majority, messages, keys in rows:
-        poll = [_poll(rival, votes, round(runs))] if votes else []
-        reason = " ".join([*(messages or ()), *poll, *checks.get(item, ())])
-        likely = tuple(keys or ([rival] if majority else []))
-        suspects.append(Suspect(item=item, id=id, score=score, reason=reason, keys=likely))
-    return suspects
+    return list(islice(Suspects(study).ranked(study, reviewed=reviewed), limit))
 
 
 def _poll(rival: str, votes: float, runs: int) -> str:

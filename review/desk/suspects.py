@@ -4,44 +4,33 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from annotations.queue.queue import Ticket
-from annotations.queue.suspects import rank_suspects
+from annotations.queue.suspects import Suspect, Suspects
 from annotations.study.board import CORRECT, Board
 from annotations.study.snapshot import Snapshot
-from core.records import Finding
-
-LENGTH = 500
+from core.checks.gates import defect
 
 
 class SuspectQueue:
-    """Keeps the ranking, which reads every run, until new attempts or findings arrive."""
+    """Keeps the evidence, which reads every run, and ranks by it again as verdicts arrive."""
 
     def __init__(self) -> None:
-        self._version: object = None
-        self._findings: dict[str, Finding] = {}
+        self._kept: tuple[object, Suspects] | None = None
+        self._dealt: dict[str, Suspect] = {}
 
     def tickets(self, study: Snapshot, boards: Sequence[Board]) -> Iterator[Ticket]:
         """One attempt on each undecided suspect, a failed one if there is any."""
-        self._rank(study)
-        for item in self._findings:
+        version = [study.workspace.version(kind) for kind in ("attempt", "item", "note")]
+        if not self._kept or self._kept[0] != version:
+            self._kept = version, Suspects(study)
+        for suspect in self._kept[1].ranked(study):
+            item = suspect.item
             found = [Ticket(board, row) for board in boards for row in board.rows.get(item, ())]
-            if found and item not in study.book.item_verdicts:
+            if found:
+                self._dealt[item] = suspect
                 yield min(found, key=lambda ticket: bool(ticket.board.raw[ticket.row] == CORRECT))
 
     def with_reason(self, case: dict[str, Any]) -> dict[str, Any]:
-        finding = self._findings.get(case["item"])
-        return case | {"findings": (finding, *case["findings"])} if finding else case
-
-    def _rank(self, study: Snapshot) -> None:
-        version = [study.workspace.version(kind) for kind in ("attempt", "item", "note")]
-        if version != self._version:
-            self._version = version
-            self._findings = {
-                suspect.item: Finding(
-                    check="suspect",
-                    status="failed",
-                    message=suspect.reason,
-                    cause="question_defect",
-                    keys=tuple(suspect.keys),
-                )
-                for suspect in rank_suspects(study, LENGTH, reviewed=True)
-            }
+        if not (suspect := self._dealt.get(case["item"])):
+            return case
+        finding = defect("suspect", suspect.reason, keys=suspect.keys)
+        return case | {"findings": (finding, *case["findings"])}

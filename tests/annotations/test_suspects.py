@@ -56,3 +56,26 @@ def test_most_of_the_top_suspects_in_mmlu_redux_were_flagged_by_its_annotators(s
 
     assert len(top) == 50
     assert sum(item.provenance["error_type"] != "ok" for item in top.values()) >= 30
+
+
+def test_the_text_and_the_verdicts_in_a_group_raise_a_suspect(study):
+    items = [make_item(f"{g}{n}", tags={"group": g}) for g in ("bad", "ok") for n in range(6)]
+    items.append(make_item("cut", question="Pricing.", options=("1,2", "1,3", "2,3")))
+    said = dict.fromkeys(("bad0", "bad1", "bad2", "bad3", "ok0", "ok1", "ok2", "ok3"), "wrong")
+    attempts = [
+        Attempt(run="x", item=one.uid, outcome=said.get(one.id, "correct"), answer="B")
+        for one in items
+    ]
+    study.workspace.write([Run(name="x"), *items, *attempts])
+    study.refresh()
+    before = rank_suspects(study)
+    assert [one.id for one in before[:2]] == ["cut", "ok0"]
+    assert "numbered list" in before[0].reason
+
+    for n in range(3):
+        study.label("x", f"bad{n}", "question_defect")
+        study.label("x", f"ok{n}", "model_error")
+
+    after = rank_suspects(study)
+    assert [one.id for one in after if one.id != "cut"] == ["bad3", "bad4", "bad5", "ok3"]
+    assert "Of 3 reviewed in bad, 3 were faulty." in after[0].reason + after[1].reason
