@@ -21,9 +21,8 @@ from annotations.team.model_review_prompts import (
     possible_causes,
     read_opinion,
 )
-from core.errors import RegradeError
 from core.models.base import Model
-from core.records import Call, Item
+from core.records import Item
 from core.scoring.answers import is_correct, read_answer
 
 T = TypeVar("T")
@@ -65,14 +64,14 @@ async def label_cases(
     items = workspace.items(list({attempt.item for attempt in attempts.values()}))
     now = study.snapshot()
 
-    async def review(subject: str) -> tuple[str, Call]:
+    async def review(subject: str) -> str:
         attempt = attempts[subject]
         item = items[attempt.item]
         causes = possible_causes(now.causes, item, attempt)
         shown = [cause for name, cause in now.causes.items() if name in causes]
         call = await model.complete(opinion_request(item, attempt, shown))
         if call.error or not (opinion := read_opinion(call.response, item, causes)):
-            return "failed" if call.error else "unreadable", call
+            return "failed" if call.error else "unreadable"
         label = new_label(
             now,
             item=attempt.item,
@@ -85,7 +84,7 @@ async def label_cases(
             **opinion._asdict(),
         )
         study.add_labels([label])
-        return label.cause, call
+        return label.cause
 
     return await _each(subjects, review, concurrency, step)
 
@@ -102,16 +101,16 @@ async def check_keys(
 ) -> Counter[str]:
     """Have the model answer unaided. Counts `agrees`, `differs`, `failed` and `unreadable`."""
 
-    async def check(item: Item) -> tuple[str, Call]:
+    async def check(item: Item) -> str:
         call = await model.complete(key_check_request(item))
         answer = read_answer(call.response, item.kind, item.options).answer
         if call.error or answer is None:
-            return "failed" if call.error else "unreadable", call
+            return "failed" if call.error else "unreadable"
         agrees = is_correct(answer, item.accepted, item.kind)
         value = KeyCheck(item=item.uid, model=model.spec, answer=answer, agrees=agrees)
         name = _check_name(model.spec, item.uid)
         study.workspace.write([KEY_CHECKS.note(name, value)])
-        return "agrees" if agrees else "differs", call
+        return "agrees" if agrees else "differs"
 
     return await _each(items, check, concurrency, step)
 
@@ -121,18 +120,16 @@ def _check_name(model: str, item: str) -> str:
 
 
 async def _each(
-    jobs: Iterable[T], work: Callable[[T], Awaitable[tuple[str, Call]]], workers: int, step: Step
+    jobs: Iterable[T], work: Callable[[T], Awaitable[str]], workers: int, step: Step
 ) -> Counter[str]:
-    """Count the results of `work` on each job. If every call fails, say why."""
-    waiting, errors = iter(jobs), []
+    """Count the results of `work` on each job."""
+    waiting = iter(jobs)
     results: Counter[str] = Counter()
 
     async def worker() -> None:
         for job in waiting:
-            result, call = await work(job)
+            result = await work(job)
             results[result] += 1
-            if call.error:
-                errors.append(call.error)
             step()
 
     try:
@@ -141,6 +138,4 @@ async def _each(
                 group.create_task(worker())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
-    if errors and len(errors) == results.total():
-        raise RegradeError(f"Every call to the model failed: {errors[-1]} Mend that and try again.")
     return results

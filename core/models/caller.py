@@ -73,6 +73,9 @@ class Models:
             raise RegradeError(
                 f"Stopped: {error}. The replies so far are kept, and the same command goes on."
             ) from None
+        if error is None:
+            for caller in self._open.values():
+                caller.health.check()
 
     def open(self, spec: str, model: Model | None = None) -> "Caller":
         """No weights load until the first call. `model` is `spec`, if that is open already."""

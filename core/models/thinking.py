@@ -3,27 +3,18 @@
 import re
 
 from core.records import Call
+from core.scoring.replies import BARE_ANALYSIS, SECOND_THOUGHT, THOUGHT_MARKS
 
-MARKS = {
-    "<think>": "</think>",
-    "<seed:think>": "</seed:think>",
-    "[THINK]": "[/THINK]",
-    "◁think▷": "◁/think▷",
-    "<|channel>thought": "<channel|>",
-    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
-}
-"""What opens a thought, and what closes it. The last pair is gpt-oss's."""
 TURN = "<|start|>assistant"
 """How gpt-oss's prompt ends, and each of its channels begins."""
 
-# A server that drops gpt-oss's control tokens leaves "analysis…assistantfinal…".
 _START = re.compile(
     r"\s*(?:<\|start\|>assistant)?(?:"
-    + "|".join(map(re.escape, MARKS))
-    + r"|<\|channel\|>|analysis(?=[A-Z]))"
+    + "|".join(map(re.escape, THOUGHT_MARKS))
+    + rf"|<\|channel\|>|{BARE_ANALYSIS.pattern})"
 )
 _END = re.compile(
-    "|".join(map(re.escape, MARKS.values()))
+    "|".join(map(re.escape, THOUGHT_MARKS.values()))
     + r"|<\|channel\|>final.{0,40}?<\|message\|>|assistantfinal"
 )
 _CHANNEL_TOKEN = re.compile(r"(?:<\|(?:start|end|return)\|>)+(?:assistant)?")
@@ -32,7 +23,7 @@ _JSON = re.compile(r"\s*(?:\{|```)")
 _MUSING = re.compile(
     r"\A\s*(?:(?:okay|ok|alright|so|first|got it)[,.]|let(?: me|'s)\b|(?:we|i) need\b|the user\b"
     r"|(?:here's a )?thinking process|好的，|嗯|首先)"
-    r"|\b(?:but wait|hmm+|let me (?:re|double|check|think|verify))|\bwait[,.…!]|等等，",
+    f"|{SECOND_THOUGHT.pattern}",
     re.IGNORECASE,
 )
 
@@ -42,7 +33,9 @@ def left_open(prompt: str) -> str:
     tail = prompt.rstrip()
     if tail.endswith(TURN):
         return "<|channel|>final<|message|>"
-    return next((f"\n{end}\n\n" for start, end in MARKS.items() if tail.endswith(start)), "")
+    return next(
+        (f"\n{end}\n\n" for start, end in THOUGHT_MARKS.items() if tail.endswith(start)), ""
+    )
 
 
 def closes_unopened(text: str) -> bool:

@@ -23,7 +23,7 @@ from core.scoring.declarations import (
 )
 from core.scoring.numbers import Numbers
 from core.scoring.quantities import decimal_text
-from core.scoring.replies import loop_start, run_on, visible
+from core.scoring.replies import SECOND_THOUGHT, loop_start, run_on, visible
 from core.scoring.text import (
     REVISION,
     Found,
@@ -134,6 +134,8 @@ class _Reader:
             own = self._short(text[:stop]) or self._own(text[:stop], False)
             if own.span:
                 return own.shifted(start)
+        if truncated and not start and SECOND_THOUGHT.search(text):
+            return NO_ANSWER
         return self._own(text, truncated and end == len(response)).shifted(start)
 
     def _short(self, text: str) -> Reading | None:

@@ -8,9 +8,25 @@ _TAG = re.compile(
     rf"|(?P<open>{_THOUGHT}>|\|begin_of_thought\|>|\|channel\|>analysis)"
     r"|\|(?:im_end|endoftext|end_of_text|eot_id|end|return)\|>|end_of_turn>|eos>|(?<!\w<)/s>\s*$)"
 )
-_PLAIN_MARKS = (("◁think▷", "◁/think▷"), ("[THINK]", "[/THINK]"))
+THOUGHT_MARKS = {
+    "<think>": "</think>",
+    "<seed:think>": "</seed:think>",
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
+}
+"""What opens a thought, and what closes it, in the models that are trained to think."""
+BARE_ANALYSIS = re.compile(r"analysis(?=[A-Z])")
 _FINAL_CHANNEL = "assistantfinal"
 """What is left of gpt-oss's channel tokens when a server drops special tokens."""
+SECOND_THOUGHT = re.compile(
+    r"\b(?:but wait|hmm+|let me (?:re-?(?:check|think|consider|examine)|double|check|think|verify))"
+    r"|\bwait[,.…!]|等等，",
+    re.IGNORECASE,
+)
+"""All that tells a thought whose opening tag was in the prompt, and which never closed."""
+_SETTLES = re.compile(r"\w[.!?。]|\d|\b[A-HJ-Z]\b|(?i:answer|\b(?:yes|no|is|it's)\b)")
 _NEXT_QUESTION = re.compile(
     r"\n[#*\[ ]{0,6}(?:(?:Question|Problem|Exercise|Q) ?\d{0,3}|User|Human|问题|题目)"
     r"(?:\*{0,2}[:：]|\])\s*+(?P<text>.{0,300})"
@@ -30,18 +46,26 @@ def visible(response: str) -> tuple[int, int]:
             closes.append(tag.end())
         else:
             (opens if tag["open"] else stops).append(tag.start())
-    for opening, closing in _PLAIN_MARKS:
+    for opening, closing in THOUGHT_MARKS.items():
         if opening[0] in response:
             opens += [at for at in (response.find(opening), response.rfind(opening)) if at >= 0]
             closes += [at + len(closing) for at in (response.rfind(closing),) if at >= 0]
     if response.startswith(("analysis", _FINAL_CHANNEL)) and _FINAL_CHANNEL in response:
         closes.append(response.rfind(_FINAL_CHANNEL) + len(_FINAL_CHANNEL))
+    elif BARE_ANALYSIS.match(response):
+        opens.append(0)
     if not (opens or closes or stops):
-        return 0, len(response)
+        return 0, 0 if _breaks_off_in_doubt(response[-80:]) else len(response)
     start = max(closes, default=0)
     if closes and not response[start:].strip():
         return 0, min(opens, default=0)
     return start, min((at for at in (*opens, *stops) if at >= start), default=len(response))
+
+
+def _breaks_off_in_doubt(ending: str) -> bool:
+    """As in "the answer is B. But wait…"."""
+    doubt = SECOND_THOUGHT.search(ending)
+    return doubt is not None and not _SETTLES.search(ending, doubt.end())
 
 
 def run_on(text: str, question: str) -> int | None:

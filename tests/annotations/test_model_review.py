@@ -1,4 +1,5 @@
 import asyncio
+from uuid import uuid4
 
 import pytest
 
@@ -8,6 +9,7 @@ from annotations.study.cause_edits import edit_guideline
 from annotations.team.model_review import cases_for, check_keys, label_cases, unchecked
 from annotations.team.model_review_prompts import Opinion, read_opinion
 from core.errors import RegradeError
+from core.models.caller import Models
 from core.models.registry import open_model
 from tests.conftest import make_item
 from tests.scripted import ScriptedModel
@@ -18,10 +20,9 @@ DEFECT = '{"reason": "Two is right.", "cause": "question_defect", "answer": "B"}
 def review(study, model, cases="all", limit=50):
     async def run():
         subjects = cases_for(study, "run", model.spec, cases, limit)
-        try:
-            return await label_cases(study, model, subjects, 2, lambda: None)
-        finally:
-            await model.aclose()
+        async with Models(study.workspace.media, study.workspace.cache_dir / uuid4().hex) as models:
+            caller = models.open(model.spec, model)
+            return await label_cases(study, caller, subjects, 2, lambda: None)
 
     return asyncio.run(run())
 
@@ -71,7 +72,7 @@ def test_a_second_go_asks_only_about_what_has_no_label_yet(study):
         "unreadable": 1,
         "question_defect": 1,
     }
-    with pytest.raises(RegradeError, match="Every call to the model failed: down"):
+    with pytest.raises(RegradeError, match=r"Every call to \S+ failed. The last: down"):
         review(study, ScriptedModel(lambda request: request.call(error="down")))
     assert review(study, ScriptedModel(DEFECT)) == {"question_defect": 2}
     assert review(study, ScriptedModel(DEFECT)) == {}

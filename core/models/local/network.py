@@ -10,6 +10,7 @@ from core.media import MediaStore
 from core.models import thinking
 from core.models.settings import ModelSettings
 from core.records import Media
+from core.scoring.replies import THOUGHT_MARKS
 
 Tokens = tuple[int, ...]
 
@@ -78,7 +79,7 @@ class Network:
     def thought_starts(self) -> frozenset[int]:
         """The tokens with which the model may begin a thought of its own accord."""
         added = self.tokenizer.added_tokens_decoder
-        starts = (self.tokens(mark)[0] for mark in thinking.MARKS)
+        starts = (self.tokens(mark)[0] for mark in THOUGHT_MARKS)
         return frozenset(token for token in starts if token in added) - self._silent_tokens
 
     def inputs(self, text: str, images: Sequence[Media]) -> Any:
@@ -116,7 +117,7 @@ class Network:
 
     @cached_property
     def _silent_tokens(self) -> frozenset[int]:
-        marks = " ".join((*thinking.MARKS, *thinking.MARKS.values(), thinking.TURN))
+        marks = " ".join((*THOUGHT_MARKS, *THOUGHT_MARKS.values(), thinking.TURN))
         added = self.tokenizer.added_tokens_decoder.items()
         return frozenset(at for at, token in added if token.special and token.content not in marks)
 
