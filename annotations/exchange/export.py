@@ -109,7 +109,8 @@ def _dataset_rows(
 
 
 def _dataset_row(item: Item, keys: tuple[str, ...] | None, lettered: bool) -> dict[str, Any]:
-    row: dict[str, Any] = {"id": item.id, "question": item.question, "kind": item.kind}
+    kind = "select_all" if item.select_all else item.kind
+    row: dict[str, Any] = {"id": item.id, "question": item.question, "kind": kind}
     if item.options:
         row |= (
             dict(zip(LETTERS, item.options, strict=False))

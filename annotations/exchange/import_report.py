@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from core.readers.attachments import MISSING_MEDIA
+from core.readers.keys import same_keys
 from core.readers.results import Results
 from core.readers.source import Account
 from core.readers.verdicts import MISREAD
@@ -30,16 +31,16 @@ class _Given(NamedTuple):
         verdict = (attempt.outcome == "correct", attempt.credit) if judged else None
         return cls(hash(attempt.response), attempt.answer, attempt.keys, verdict)
 
-    def is_behind(self, stored: Attempt) -> bool:
+    def is_behind(self, stored: Attempt, item: Item) -> bool:
         old = self.of(stored)
         if stored.scorer:
             return old._replace(answer=None) == self._replace(answer=None)
-        # Format 1 names no scorer. It may hold a whole solution as the key, or none, and what the
-        # harness read in place of the response.
-        solution = "|".join(old.keys)
+        # Format 1 names no scorer. It read keys in its own way or not at all, and may hold what
+        # the harness read in place of the response.
+        keyed = (item.model_copy(update={"keys": {"dataset": each.keys}}) for each in (old, self))
         return (
             (old.response == self.response or old.answer == self.answer is not None)
-            and (old.keys == self.keys or not (old.keys and self.keys) or len(solution) > 20)
+            and (not (old.keys and self.keys) or old.keys == self.keys or same_keys(*keyed))
             and (not self.verdict or self.verdict[0] == (stored.outcome == "correct"))
         )
 
@@ -114,11 +115,12 @@ class RunTally:
         """Of the results, whatever the file's form or the order of its rows."""
         return f"{self._sum % (1 << 128):032x}"
 
-    def is_behind(self, stored: Sequence[Attempt]) -> bool:
+    def is_behind(self, stored: Sequence[Attempt], items: Mapping[str, Item]) -> bool:
         """Whether `stored` came from these same results, however it was scored then."""
         given = [self._given.get((attempt.item, attempt.repeat)) for attempt in stored]
         return len(stored) == len(self._given) and all(
-            new and new.is_behind(old) for new, old in zip(given, stored, strict=True)
+            new and new.is_behind(old, items[old.item])
+            for new, old in zip(given, stored, strict=True)
         )
 
     def summary(self) -> dict[str, Any]:

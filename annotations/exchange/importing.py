@@ -1,13 +1,15 @@
 """Results from a file, a folder or a zip into a workspace: whole, or not at all."""
 
 import contextlib
+import functools
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotations.exchange.import_report import ImportReport, RunTally, Score
+from annotations.store.same_items import SameItems
 from annotations.store.workspace import Workspace
 from core.about import VERSION
 from core.checks.gates import GATES, with_gates
@@ -16,7 +18,9 @@ from core.errors import RegradeError
 from core.files import sync_folder, write_error
 from core.media import MediaStore
 from core.readers.attachments import MISSING_MEDIA
+from core.readers.keys import same_keys
 from core.readers.results import ImportOptions, Results
+from core.readers.source import Result
 from core.records import Attempt, Item, Media, Record, Run, RunDetails
 from core.tables.rows import in_batches
 
@@ -120,11 +124,11 @@ class _Import:
         earlier = {run.name: run for run in self.workspace.runs()}
         groups = dict(self.workspace.query('SELECT uid, "group" FROM item_records'))
         keys = dict(self.workspace.query(_STORED_KEYS))
-        other_keys: list[str] = []
+        other_keys: dict[str, tuple[str, Item]] = {}
         results, seen, tallies = Results(self.path, media, self.options), set(), self.report.runs
         richer: dict[str, Item] = {}
         pending = 0
-        for where, item, attempts, notes in results:
+        for where, item, attempts, notes in self._as_stored(results, earlier):
             yield from notes
             if (uid := attempts[0].item) not in seen:
                 seen.add(uid)
@@ -135,8 +139,7 @@ class _Import:
                     richer[uid] = item
                 stored, own = keys.get(uid), item.keys.get("dataset")
                 if stored and own and set(stored) != set(own):
-                    given, kept = "|".join(own), "|".join(stored)
-                    other_keys.append(f"{where}: {item.id!r} has the key {given}, not {kept}")
+                    other_keys[uid] = where, item
             for attempt in attempts:
                 if (tally := tallies.get(name := attempt.run)) is None:
                     tally = tallies[name] = RunTally(name, results.models[name], earlier.get(name))
@@ -153,13 +156,36 @@ class _Import:
         for tally in tallies.values():
             self._compare(tally, results)
         self.report.close(results)
-        if other_keys and not self.replace:
-            more = f" ({len(other_keys) - 1:,} more differ)" if len(other_keys) > 1 else ""
+        if not self.replace:
+            self._name_other_keys(other_keys, results)
+        yield from self._runs()
+
+    def _as_stored(self, results: Iterable[Result], earlier: Collection[str]) -> Iterator[Result]:
+        """A question stays the item that it was, whether or not its pictures come with it now."""
+        same = SameItems(self.workspace)
+        own = functools.cache(lambda run: self.workspace.run_items(run) if run in earlier else ())
+        for result in results:
+            item = result.item
+            if item.media or item.findings:
+                item = same.as_stored(item, own(result.attempts[0].run))
+            if item is not result.item:
+                moved = (each.model_copy(update={"item": item.uid}) for each in result.attempts)
+                yield result._replace(item=item, attempts=tuple(moved))
+            else:
+                yield result
+
+    def _name_other_keys(self, items: dict[str, tuple[str, Item]], results: Results) -> None:
+        stored = self.workspace.items(list(items))
+        others = [uid for uid, (_, item) in items.items() if not same_keys(stored[uid], item)]
+        if others:
+            where, item = items[others[0]]
+            given, kept = ("|".join(each.accepted) for each in (item, stored[others[0]]))
+            more = f" ({len(others) - 1:,} more differ)" if len(others) > 1 else ""
             results.warn(
-                f"{other_keys[0]} as in the workspace{more}. Each run keeps its own file's keys; "
+                f"{where}: {item.id!r} has the key {given}, not {kept} as in the workspace{more}. "
+                "Each run keeps its own file's keys; "
                 "to score all alike, label the question question_defect with the right key."
             )
-        yield from self._runs()
 
     def _updated(self, items: dict[str, Item]) -> Iterator[Item]:
         """Stored items with the media and slices that they lacked, or a replacing file's keys."""
@@ -186,7 +212,8 @@ class _Import:
         if self.replace:
             tally.status = "replaced"
             return
-        if not tally.is_behind(stored := self.workspace.attempts(tally.name)):
+        stored = self.workspace.attempts(tally.name)
+        if not tally.is_behind(stored, self.workspace.run_items(tally.name)):
             raise self._conflict(tally.name)
         today, tally.score = tally.score.summary()["raw"], Score()
         for attempt in stored:

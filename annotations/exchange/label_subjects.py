@@ -163,5 +163,6 @@ class Subjects:
         name = f"with the id {row.text('id')!r}" if row.text("id") else "with this text"
         return UnknownSubject(
             f"{row.where}: {place} has no question {name}. Import the results first, "
-            "or pass --skip-unknown to leave such rows out."
+            "or pass --skip-unknown to leave such rows out.",
+            remedies=("skip-unknown",),
         )

@@ -1,12 +1,13 @@
 """Freezes an experiment before its first call, and holds a resumed one to what was frozen."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from annotations.experiments import ledger
+from annotations.store.same_items import SameItems
 from annotations.store.workspace import Workspace
 from core.about import VERSION
 from core.errors import RegradeError
@@ -70,7 +71,7 @@ def freeze(
         options.root,
         options.reading,
     )
-    items = _load(workflow, source, options, tick)
+    items = _load(map(SameItems(workspace).as_stored, workflow.engine.load(source)), options, tick)
     frozen = workspace.notes(TOPIC).get(name, [])
     digests = _digests(workspace, items, frozen)
     _check_items(name, options, digests, frozen)
@@ -219,12 +220,12 @@ def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
 
 
 def _load(
-    workflow: Workflow, source: ItemSource, options: RunOptions, tick: Callable[[int], None]
+    items: Iterable[Item], options: RunOptions, tick: Callable[[int], None]
 ) -> dict[str, Item]:
     """The items by uid. A split is drawn from the whole dataset, before any limit."""
     loaded: dict[str, Item] = {}
     limit = None if options.split else options.limit
-    for item in itertools.islice(workflow.engine.load(source), limit):
+    for item in itertools.islice(items, limit):
         loaded.setdefault(item.uid, item)
         tick(len(loaded))
     if not loaded:

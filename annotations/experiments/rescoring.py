@@ -9,6 +9,7 @@ from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
 from core.causes import with_effect
 from core.models.caller import Models
+from core.readers.attempts import CIRCULAR
 from core.readers.keys import as_read_today
 from core.records import ATTEMPTED, Attempt, Item, Record, Run
 from core.scoring.amounts import quantity_of
@@ -63,7 +64,7 @@ async def _rescore(
     chosen = [
         attempt
         for attempt in stored
-        if scoring or not (attempt.scorer.startswith((SOURCE, JUDGE)) or judged_there)
+        if scoring or not (attempt.scorer.startswith((SOURCE, JUDGE, CIRCULAR)) or judged_there)
     ]
     cases = [_reread(items[attempt.item], attempt) for attempt in chosen]
     rescorer = Rescorer(scoring, models)

@@ -169,5 +169,6 @@ def find_key_base(rows: Iterable[tuple[list[str], Sequence[str]]], where: str) -
     raise RegradeError(
         f"{where}: the keys are numbers, and the file does not show whether they count the "
         "options from 0 or from 1. Pass --key-base 0 or --key-base 1; "
-        "or --key-base text if each is an option's text. Or write the keys as letters."
+        "or --key-base text if each is an option's text. Or write the keys as letters.",
+        remedies=("key-base",),
     )

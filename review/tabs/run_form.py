@@ -172,6 +172,7 @@ class RunForm:
                 values[self.skip_cut_off],
                 mapping=parse_mapping(lines(self.mapping), RESULT_NAMES),
                 key_base=values[self.key_base] or None,
+                media_dir=dataset.get("root"),
             )
         server = {"base_url": self.base_url, "api_key": self.key, "requests_per_minute": self.rate}
         extra_body = parse_assignments(lines(self.extra_body), "--extra-body")

@@ -9,15 +9,19 @@ import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from annotations.exchange.importing import import_results
 from annotations.exchange.label_files import LabelOptions, import_labels
 from annotations.scores.metrics import run_metrics
 from core.errors import RegradeError
 from core.readers.results import ImportOptions
+from core.scoring.scorers.base import Scored
+from core.scoring.scorers.closed import OneOf
 from tests.core.readers.files import GRID, HEADER, csv_text, jsonl_text, plain_rows, png, row, write
 from tests.core.readers.test_harnesses import ranked, sample
 from tests.core.readers.test_tables import ORDINARY
+from tests.scripted import ScriptedServer
 
 PICTURE = base64.b64encode(png()).decode()
 
@@ -87,6 +91,56 @@ def test_media_can_be_joined_after_labelling(study, tmp_path):
     [item], [attempt] = study.workspace.items().values(), study.workspace.attempts("r")
     assert study.workspace.media.image(item.media[0]).size == (8, 6)
     assert (item.findings, len(study.book.labels(attempt.uid))) == ((), 1)
+
+
+@pytest.mark.parametrize("pictures_first", [False, True])
+def test_labels_stay_whether_or_not_the_pictures_lie_beside_the_file(
+    study, tmp_path, pictures_first
+):
+    rows = [row(image="images/1.png", response="B")]
+    write(tmp_path / "with/images/1.png", png())
+    paths = [write(tmp_path / folder / "a.jsonl", rows) for folder in ("without", "with")]
+    bring(study, paths[pictures_first])
+    study.label("r", "q1", "model_error")
+
+    assert bring(study, paths[not pictures_first]).runs["r"].status == "unchanged"
+
+    [item], [attempt] = study.workspace.items().values(), study.workspace.attempts("r")
+    assert (len(item.media), attempt.flagged, len(study.book.labels(attempt.uid))) == (1, False, 1)
+
+
+def test_another_picture_under_the_same_name_makes_another_question(study, tmp_path):
+    for colour in ("red", "blue", "none"):
+        if colour != "none":
+            write(tmp_path / colour / "1.png", png(colour))
+        bring(study, write(tmp_path / colour / "a.jsonl", [row(image="1.png")]), run=colour)
+    assert len(study.workspace.items()) == 3
+
+
+def test_a_run_on_an_exported_dataset_pairs_with_its_original(regrade, tmp_path):
+    Image.new("CMYK", (8, 6)).save(write(tmp_path / "pictures/2.jpg", b""))
+    write(tmp_path / "pictures/1.png", png())
+    write(tmp_path / "in/a.jsonl", [row("1", image="1.png"), row("2", image="2.jpg")])
+    regrade("import", "in/a.jsonl", "--media", "pictures")
+    regrade("export", "dataset", "--out", "out/set.jsonl")
+    with ScriptedServer(lambda body: "A") as server:
+        model = ("--model", "openai:m", "--base-url", server.url)
+        regrade("run", "direct", "--dataset", "out/set.jsonl", "--name", "b", *model)
+    pairs = "SELECT count(DISTINCT item) AS items, count(*) AS answers FROM attempts"
+    assert regrade.json("sql", pairs) == [{"items": 2, "answers": 4}]
+
+
+def test_a_stored_run_keeps_its_outcomes_when_a_scorer_has_changed(study, tmp_path, monkeypatch):
+    path = write(tmp_path / "a.jsonl", [row(response="It is the drum.")])
+    bring(study, path)
+    before = contents(study.workspace.folder)
+    monkeypatch.setattr(OneOf, "score", lambda *arguments: Scored("invalid"))
+
+    summary = bring(study, path).summary()
+
+    assert (summary["runs"][0]["status"], summary["runs"][0]["raw"]["correct"]) == ("unchanged", 1)
+    assert "it would score 0 of 1" in summary["warnings"][0]
+    assert contents(study.workspace.folder) == before
 
 
 def test_a_later_import_can_give_questions_their_groups(study, tmp_path):
