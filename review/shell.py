@@ -17,6 +17,7 @@ TABS = {
     "compare": "Compare",
     "agreement": "Agreement",
     "importing": "Import",
+    "exports": "Export",
     "runs": "Runs",
 }
 """Each module of `review.tabs`, with its title."""

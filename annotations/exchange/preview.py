@@ -14,6 +14,7 @@ from pathlib import Path
 
 from annotations.exchange.errata import holds_errata
 from annotations.exchange.import_report import ImportReport, RunTally
+from core.causes import BUILT_IN, Causes
 from core.errors import RegradeError
 from core.media import MediaStore
 from core.readers.attachments import is_media_name
@@ -124,7 +125,7 @@ class Preview:
     """Why it can't be imported. The report still has the columns that were found."""
 
 
-def preview(upload: Upload, options: ImportOptions) -> Preview:
+def preview(upload: Upload, options: ImportOptions, causes: Causes = BUILT_IN) -> Preview:
     seen = Preview()
     media = MediaStore(upload.root.with_name(f"{upload.root.name}.media"))
     results = Results(upload.path, media, options)
@@ -132,7 +133,7 @@ def preview(upload: Upload, options: ImportOptions) -> Preview:
         try:
             _look_at_results(seen, results)
         except HoldsLabels:
-            _look_at_labels(seen, Source(upload.path, media, options))
+            _look_at_labels(seen, Source(upload.path, media, options), causes)
     except RegradeError as error:
         seen.error = error.reworded(upload.tidy(str(error)))
     seen.report.close(results)
@@ -155,12 +156,12 @@ def _look_at_results(seen: Preview, results: Results) -> None:
             runs.setdefault(attempt.run, RunTally(attempt.run, "", None)).add(attempt)
 
 
-def _look_at_labels(seen: Preview, source: Source) -> None:
+def _look_at_labels(seen: Preview, source: Source, causes: Causes) -> None:
     if holds_errata(source.path, source.options):
         seen.kind, seen.causes["question_defect"] = "errata", sum(1 for _ in source.rows())
     else:
         seen.kind = "labels"
-        seen.causes.update(row.cause for row in read_labels(source, lambda where: None))
+        seen.causes.update(row.cause for row in read_labels(source, lambda where: None, causes))
 
 
 def _thumbnail(item: Item, store: MediaStore) -> str:

@@ -13,8 +13,9 @@ from annotations.slices.columns import columns_of
 from annotations.slices.slicing import Slicing, offered_fields, slice_by
 from annotations.study.board import CORRECT, Board, attempted
 from annotations.study.snapshot import Snapshot
-from core.stats import ALPHA
 
+LEVEL = 0.045
+"""Mid-p tests are not exact, so this keeps false alarms under 5%."""
 MIN_CASES = 10
 MIN_GAP = 0.05
 MOST_CROSSED = 8
@@ -67,7 +68,7 @@ def search(
         one.model_copy(update={"p": adjusted})
         for family, weight in zip(families, weights, strict=True)
         for one in family
-        if one and (adjusted := one.p * len(family) / weight) <= ALPHA
+        if one and (adjusted := one.p * len(family) / weight) <= LEVEL
     ]
     singles = {pair for one in found if len(one.by) == 1 for pair in one.by.items()}
     news = [one for one in found if len(one.by) == 1 or singles.isdisjoint(one.by.items())]
@@ -115,8 +116,8 @@ class _Tester:
         rest_total, rest_right = self._counted.sum() - total, self._right.sum() - right
         counts = np.array([right, total, rest_right, rest_total])
         k, n, rest_k, rest_n = (counts / self._design_effect(slicing, total)).round()
-        law = hypergeom(n + rest_n, k + rest_k, n)
-        p_values = law.cdf(k) - law.pmf(k) / 2
+        urn = n + rest_n, k + rest_k, n
+        p_values = hypergeom.cdf(k, *urn) - hypergeom.pmf(k, *urn) / 2
         for code in np.flatnonzero((total >= MIN_CASES) & (rest_total >= MIN_CASES)).tolist():
             accuracy, rest = right[code] / total[code], rest_right[code] / rest_total[code]
             if rest - accuracy < MIN_GAP:

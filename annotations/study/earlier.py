@@ -15,7 +15,9 @@ def labelled_before(study: Snapshot, board: Board, category: str) -> NDArray[np.
     """
     taxonomy, tag = study.taxonomy, category.removeprefix("tag:")
     if category in taxonomy.causes:
-        since = taxonomy.causes[category].since
+        # Labels from another workspace may show that it existed earlier there.
+        given = (label.time for label in study.book.current() if label.cause == category)
+        since = min([taxonomy.causes[category].since, *given])
         rivals = [
             name for name in with_effect(study.causes, "none", "headroom") if name != category
         ]
@@ -25,7 +27,7 @@ def labelled_before(study: Snapshot, board: Board, category: str) -> NDArray[np.
         return np.zeros(len(board), np.bool_)
     found = board.has_cause(*rivals)
     for row in np.flatnonzero(found):
-        labels = study.book.labels(board.uid[row])
+        labels = (*study.book.labels(board.uid[row]), *study.book.independent(board.uid[row]))
         tagged = category != tag and tag in study.tags(board.item[row], board.uid[row])
         found[row] = not tagged and all(label.time < since for label in labels)
     return found

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from annotations.queue.leases import Leases
 from annotations.queue.queue import Queue, Ticket, locate, set_overlap
+from annotations.queue.second_look import SecondLook
 from annotations.queue.stale import rewritten_since
 from annotations.study.board import CORRECT, Board
 from annotations.study.search import CaseFilter, find_cases
@@ -75,7 +76,8 @@ class Dealer:
             choices.setdefault(poll.run, len(asked))
         run = poll.run if asked else _default_queue(study, choices)
         boards = study.boards(run) if run else []
-        queue = Queue(study, boards, reviewer)
+        again = poll.mode == "filtered" and poll.filter.before
+        queue = (SecondLook if again else Queue)(study, boards, reviewer)
         current = locate(study, poll.current) if poll.current else None
         hand, waiting = self._deal(study, queue, boards, poll, reviewer)
         recent = _recent(study, boards, reviewer) if poll.fresh else []
@@ -103,6 +105,7 @@ class Dealer:
             "overlap": study.settings.get("overlap", 0),
             "colleagues": sorted(self.leases.others(reviewer, _names(boards))),
             "causes": list(map(_offered, study.causes.values())),
+            "tag_keys": study.taxonomy.tag_keys(),
             "recent": [ticket.subject for ticket in recent],
             "hand": [ticket.subject for ticket in hand],
             "taken": bool(current and self._is_taken(queue, current, reviewer)),

@@ -64,7 +64,7 @@ export function mount(page, view) {
       const result = await call(form.dataset.call, fields, { timeout: TIMEOUT_MS });
       show(output);
       if (typeof result === "string") paint(result);
-      else if (result.name) save(result instanceof File ? result : new File([result.text], result.name));
+      else if (result instanceof File) save(result);
       else {
         form.querySelector("textarea").value = result.value;
         report(result.message, "good");

@@ -7,15 +7,15 @@ from pydantic import BaseModel, Field
 
 from annotations.scores.compare import compare, differences
 from annotations.scores.compare_tables import arm_rows, gain_rows
+from annotations.slices.compared import compare_slices
 from annotations.store.lookups import runs_sharing_items
 from annotations.study.snapshot import Snapshot
 from annotations.team.blindness import seen_by
-from core.errors import RegradeError
 from core.names import experiment_of
 from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import render
-from review.report.page import build_report
+from review.slice_menus import SliceMenus
 
 PAGE = 8
 
@@ -59,6 +59,7 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     shown = listed[page * PAGE : (page + 1) * PAGE]
     controls = seen.cases([(one.item, one.control) for one in shown])
     treateds = seen.cases([(one.item, one.treated) for one in shown])
+    menus = SliceMenus(seen, [seen.board(control)], body)
     return render(
         "compare.html",
         runs=runs,
@@ -67,6 +68,8 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         found=found,
         comparisons=comparisons,
         prefix=f"{experiment}/" if treated in family else "",
+        slice_menus=menus,
+        slices=compare_slices(seen, control, treated, menus.by) if menus.by else [],
         gain_rows=gain_rows(found),
         arm_rows=arm_rows(found),
         counts={"": len(changed)} | {kind: len(rows) for kind, rows in kinds.items()},
@@ -75,12 +78,6 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         page_size=PAGE,
         sides=list(zip(controls, treateds, strict=True)),
     )
-
-
-def report(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
-    if not (study := visit.study.snapshot()).runs:
-        raise RegradeError("There are no runs to report on yet. Import or run one first.")
-    return {"name": "regrade-report.html", "text": build_report(study).html}
 
 
 def _first_control(study: Snapshot, experiment: str) -> str:
@@ -104,4 +101,4 @@ def _experiment(study: Snapshot, run: str) -> str:
     return experiment_of(study.runs[run])
 
 
-API = {"compare/view": view, "compare/report": report}
+API = {"compare/view": view}

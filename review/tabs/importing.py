@@ -1,32 +1,22 @@
-"""The Import tab: drop a file, see how it reads, import it; and download the exports."""
+"""The Import tab: drop a file, see how it reads, and import it."""
 
-import shutil
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import gradio as gr
 
 from annotations.exchange.errata import apply_errata, holds_errata
-from annotations.exchange.export import What, export
 from annotations.exchange.importing import described, import_results
 from annotations.exchange.label_files import LabelOptions, import_labels
 from annotations.exchange.preview import Upload, preview
+from annotations.study.causes import causes_of
 from annotations.study.study import Study
 from core.errors import RegradeError
-from core.names import groupings
 from core.readers.formats.label_files import HoldsLabels
 from core.readers.results import ImportOptions
 from review.access.site import Site, Visit, handler
 from review.markup import render
 from review.tabs.import_form import Dropped, Form, Values
-
-_EXPORTS: dict[What, str] = {"labels": "labels", "dataset": "corrected dataset", "errata": "errata"}
-_SAVE = (
-    "(file) => Object.assign(document.createElement('a'), "
-    "{href: file.url, download: file.orig_name}).click()"
-)
 
 
 def _page(**values: Any) -> str:
@@ -78,7 +68,7 @@ def _import(visit: Visit, form: Form, values: Values, upload: Upload) -> str:
 
 def _look(visit: Visit, form: Form, values: Values, upload: Upload) -> tuple[str, Values]:
     """The preview, and the controls as they should then be."""
-    seen = preview(upload, form.options(values, upload))
+    seen = preview(upload, form.options(values, upload), causes_of(visit.home))
     account = seen.report.account
     updates = form.menus(account, values[form.dropped].mapping) | {
         form.accordion: gr.update(visible=bool(account.columns)),
@@ -112,7 +102,6 @@ def build(site: Site, tab: gr.Tab) -> None:
         with gr.Column(scale=5):
             page = gr.HTML(_page(), apply_default_css=False, elem_id="rg-import-page")
             form.add_columns()
-            _build_exports(site, tab)
 
     def respond(values: Values, visit: Visit, *, confirmed: bool = False) -> Values:
         dropped, reset = values[form.dropped], {}
@@ -173,42 +162,3 @@ def build(site: Site, tab: gr.Tab) -> None:
     for field, menu in form.columns.items():
         menu.input(mapper(field), trigger_mode="always_last", **event)
     form.button.click(confirmed, **event)
-
-
-def _build_exports(site: Site, tab: gr.Tab) -> None:
-    everything = ("All runs", "")
-    with gr.Column(elem_id="rg-exports"):
-        gr.HTML(render("importing_exports.html"), apply_default_css=False)
-        with gr.Row():
-            run = gr.Dropdown([everything], value="", label="Questions of", allow_custom_value=True)
-            suffix = gr.Radio(
-                [("CSV", "csv"), ("JSONL", "jsonl"), ("Parquet", "parquet"), ("Excel", "xlsx")],
-                value="csv",
-                label="Format",
-                scale=2,
-            )
-        with gr.Row():
-            buttons = {what: gr.Button(f"Download {_EXPORTS[what]}") for what in get_args(What)}
-        saved = gr.File(visible="hidden", interactive=False)
-
-    def offer(what: What) -> None:
-        @handler
-        def download(name: str, file_format: str, request: gr.Request) -> str | None:
-            study = site.visit(request).study
-            with tempfile.TemporaryDirectory(prefix="regrade-export-") as scratch:
-                path = Path(scratch) / what / f"{what}.{file_format}"
-                export(study, what, path, run=name or None)
-                if len(list(path.parent.iterdir())) > 1:
-                    path = Path(shutil.make_archive(str(path.parent), "zip", path.parent))
-                return saved.move_resource_to_block_cache(path)
-
-        buttons[what].click(download, [run, suffix], saved).success(None, saved, js=_SAVE)
-
-    @handler
-    def list_runs(request: gr.Request) -> Any:
-        runs = site.visit(request).study.snapshot().runs
-        return gr.update(choices=[everything, *groupings(runs.values())])
-
-    for what in buttons:
-        offer(what)
-    gr.on([tab.select, run.focus], list_runs, None, run, show_progress="hidden")

@@ -9,8 +9,7 @@ from annotations.scores.metrics import progress, run_metrics
 from review.access.site import Site, Visit
 from review.live_page import live_page
 from review.markup import render
-
-MOST_GROUPS = 200
+from review.tabs.slices import slices_of
 
 
 def view(visit: Visit, body: dict[str, Any]) -> str:
@@ -22,7 +21,8 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     metrics = run_metrics(study, run) if run else None
     scores = {name: progress([study.board(name)]) for name in study.runs}
     runs = [(name, name) for name in scores]
-    return render("metrics.html", m=metrics, runs=runs, scores=scores, most_groups=MOST_GROUPS)
+    sliced = slices_of(study, run, visit.reviewer, body) if run else None
+    return render("metrics.html", m=metrics, runs=runs, scores=scores, slices=sliced)
 
 
 def build(site: Site, tab: gr.Tab) -> None:

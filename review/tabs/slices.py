@@ -5,6 +5,7 @@ from typing import Any
 from annotations.scores.metrics import group_scores
 from annotations.slices.slicing import slice_by
 from annotations.slices.weak import weak_slices
+from annotations.study.earlier import labelled_before
 from annotations.study.snapshot import Snapshot
 from annotations.team.blindness import seen_by
 from review.slice_menus import SliceMenus
@@ -36,5 +37,8 @@ def slices_of(whole: Snapshot, run: str, reviewer: str, form: dict[str, Any]) ->
             (one, {"run": run, **fields_of(one.by)}, cases(fields_of(one.by), [*one.by.values()]))
             for one in weak.slices[:MOST_SLICES]
         ],
+        "earlier": {
+            name: labelled_before(study, board, name).sum() for name in study.taxonomy.causes
+        },
         "veiled": study is not whole,
     }

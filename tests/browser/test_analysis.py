@@ -48,6 +48,7 @@ def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, pag
     page.click("#compare-only-lost")
     expect(cases).to_have_count(1)
 
+    page.click("#tab-exports-button")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the report").click()
     assert "cy (ruling)" in download.value.path().read_text(encoding="utf-8")

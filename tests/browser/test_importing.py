@@ -37,7 +37,7 @@ def test_a_dropped_file_is_mapped_imported_labelled_and_exported(serve, page, tm
     page.keyboard.press("1")
     expect(page.get_by_text("1 dropped")).to_be_visible()
 
-    page.get_by_role("tab", name="Import").click()
+    page.get_by_role("tab", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download errata").click()
     with download.value.path().open(newline="") as file:

@@ -5,7 +5,8 @@
 /** @import { Cause, Choice } from "./types" */
 import { call } from "../api.js";
 import { remember } from "./address.js";
-import { guidelineList, keyList, settings, tagPicker } from "./dialogs.js";
+import { guidelineList, keyList, settings } from "./dialogs.js";
+import { tagPicker } from "./tags.js";
 
 /** @type {(list: string[], value: string) => string[]} */
 const toggled = (list, value) => (list.includes(value) ? list.filter((v) => v !== value) : [...list, value]);
@@ -66,6 +67,8 @@ export function actionsFor(session, screen, savePreferences, options) {
   /** @param {(causes: Cause[]) => unknown} content */
   const dialog = (content) => () => session.server && screen().openDialog(content(session.server.causes));
   const judgements = judging(session, screen);
+  const tagsOf = (/** @type {string | undefined} */ subject) =>
+    subject && screen().openDialog(tagPicker(session, subject, judgements.toggleTag));
   const choices = {
     choose(/** @type {Partial<Choice>} */ choice) {
       session.say(null);
@@ -103,7 +106,8 @@ export function actionsFor(session, screen, savePreferences, options) {
     cancel: () => session.ask(false),
     keys: dialog(keyList),
     guidelines: dialog(guidelineList),
-    tags: dialog((causes) => tagPicker(causes, session.labelling.draft().tags, judgements.toggleTag)),
+    tags: () => tagsOf(session.subject),
+    lastTags: () => tagsOf(session.labelling.last?.label.subject),
     settings: dialog(() => settings(session, options, choices)),
   };
 }

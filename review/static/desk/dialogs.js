@@ -1,4 +1,4 @@
-/** The key list, the guidelines, the tag picker and the settings. */
+/** The key list, the guidelines and the settings. */
 import { badge, h, keycap } from "../dom.js";
 import { WIDTHS } from "./score_strip.js";
 
@@ -7,7 +7,7 @@ const KEYS = [
   ["A–J", "Mark an option, as the corrected key or the model's real answer; later ones with Shift"],
   ["-", "Drop a question whose key has been corrected"],
   ["K", "Type a corrected key or answer"],
-  ["T", "Tags"],
+  ["T", "Tags, each with its key; with Shift, those of the label just given"],
   ["N", "Write a note; Enter or Esc leaves the box"],
   ["Z", "Undo"],
   ["← →", "Back; forward or skip"],
@@ -36,21 +36,6 @@ export const guidelineList = (causes) => [
   h(".rg-guidelines", null, causes.map(({ key, title, tone, guideline, consequence }) => [
     h("div", null, keycap(key.toUpperCase()), " ", badge(title, tone)),
     h("div", null, h(".rg-text", null, guideline), h("small.rg-muted", null, consequence)),
-  ])),
-];
-
-export const tagButtons = (tags, chosen, cause, toggle) =>
-  tags.map((tag) => h("button.rg-btn.rg-chip", {
-    "data-tone": cause,
-    "aria-pressed": chosen.includes(tag),
-    onclick: ({ currentTarget }) => currentTarget.setAttribute("aria-pressed", toggle(tag)),
-  }, tag));
-
-export const tagPicker = (causes, chosen, toggle) => [
-  h("h3", null, "Tags"),
-  h(".rg-guidelines", null, causes.filter(({ tags }) => tags.length).map(({ title, tone: cause, tags }) => [
-    h("div", null, badge(title, cause)),
-    h(".rg-row", null, tagButtons(tags, chosen, cause, toggle)),
   ])),
 ];
 

@@ -4,6 +4,7 @@
 /** @import { Session } from "./session.js" */
 import { choicesOf } from "./case/answers.js";
 import { remedies } from "./overturn.js";
+import { pressIn } from "./tags.js";
 
 const BOXES = "textarea, select, [contenteditable], input:not([type=range], [type=checkbox], [type=radio])";
 
@@ -23,6 +24,7 @@ function actionFor(event, session, screen, actions) {
     "?": actions.keys,
     i: actions.guidelines,
     s: () => actions.toggle("suggest"),
+    ...(event.shiftKey && { t: actions.lastTags }),
     m: () => actions.toggle("source"),
   };
   if (!session.case || event.ctrlKey || event.metaKey) return always[key];
@@ -70,7 +72,7 @@ export function listen(session, screen, actions) {
       return;
     }
     if (screen.dialog.open) {
-      if (["?", "i", "t"].includes(key)) screen.dialog.close();
+      if (!pressIn(screen.dialog, event) && ["?", "i", "t"].includes(key)) screen.dialog.close();
       return;
     }
     if ((event.ctrlKey || event.metaKey) && key !== "z") return;

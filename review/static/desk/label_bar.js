@@ -1,6 +1,6 @@
 /** Below the case: the causes, the suggestion, and the label just given. */
 import { badge, h, keycap } from "../dom.js";
-import { tagButtons } from "./dialogs.js";
+import { tagButtons } from "./tags.js";
 
 const button = (key, text, onclick, extra) => h("button.rg-btn", { onclick, ...extra }, keycap(key), text);
 
@@ -36,13 +36,14 @@ export function markHint(labelling, marked, drop) {
 }
 
 /** The latest label, with its cause's tags one click away. */
-export function lastLabel({ label, id }, cause, saved, toggleTag) {
+export function lastLabel({ label, id }, cause, saved, toggleTag, openTags) {
   return [
     h("span.rg-case-id", { title: id }, id), badge(cause?.title ?? label.cause, cause?.tone),
     h("span.rg-muted", null, correction(label, cause)),
     label.step && h("span.rg-muted", null, `from step ${label.step}`),
     !saved && badge("not saved yet", "warn"),
-    tagButtons(cause?.tags ?? [], label.tags, cause?.tone, toggleTag),
+    h("button.rg-btn.rg-chip", { onclick: openTags, title: "Its tags, with their keys, or a new one" }, keycap("⇧T"), "Tag"),
+    cause && tagButtons(cause, label.tags, toggleTag),
   ];
 }
 

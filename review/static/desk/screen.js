@@ -116,7 +116,7 @@ export class Screen {
       ? overturnBar(shown, actions.rescore, actions.cancel)
       : causeButtons(server.causes, chosen, this.suggestion?.cause, actions.label));
     this.parts.causes.inert = !shown;
-    this.part("last", [last?.label, saved, server.causes], () => last && lastLabel(last, session.labelling.cause(last.label.cause), saved, (tag) => actions.toggleTag(tag, last.label.subject)));
+    this.part("last", [last?.label, saved, server.causes], () => last && lastLabel(last, session.labelling.cause(last.label.cause), saved, (tag) => actions.toggleTag(tag, last.label.subject), actions.lastTags));
     this.part("tools", [Boolean(last), session.position === 0, session.position + 1 < session.trail.length, chosen, Boolean(shown), this.preferences], () => toolButtons(session, actions, this.preferences));
     clearTimeout(this.warming);
     this.warming = setTimeout(() => warm(session.hand.filter((s) => !session.isDone(s)).map((s) => session.cases.get(s)).filter(Boolean)), 20);
