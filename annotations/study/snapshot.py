@@ -138,7 +138,7 @@ class Snapshot:
         return replace(now, book=LabelBook()).with_labels(list(self.book.by_uuid.values()))
 
     def with_amended_keys(self, keys: Mapping[str, tuple[str, ...]]) -> "Snapshot":
-        changed = [item for item in keys if keys[item] != self.amended_keys.get(item)]
+        changed = {item for item, _ in keys.items() ^ self.amended_keys.items()}
         return replace(self, amended_keys=keys, version=self._after(changed))
 
     def _after(self, changed: Iterable[str]) -> int:

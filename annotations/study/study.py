@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from annotations.store.workspace import Workspace
+from annotations.study.amendments import amended_keys
 from annotations.study.benchmarks import MEMBERS, Benchmarks
 from annotations.study.causes import causes_of, taxonomy_of
 from annotations.study.shared_sample import DRAWS, SharedSample
 from annotations.study.snapshot import Boards, Snapshot
 from core.records import Label, Record
 from core.topics import Topic
-
-AMENDED_KEYS = Topic[tuple[str, ...]]("amended_keys", tuple[str, ...])
-"""By item uid: new keys without a verdict, as a redrawn box gives. With none, the item leaves."""
 
 SETTINGS = Topic[float | str]("settings", float | str)
 """The review's settings."""
@@ -54,13 +52,14 @@ class Study:
                 members = dict(workspace.notes(MEMBERS))
                 if (draws := tuple(workspace.notes(DRAWS).values())) != sample.draws:
                     sample = SharedSample(draws)
-                now = now.with_amended_keys(dict(workspace.notes(AMENDED_KEYS)))
                 now = now.with_taxonomy(taxonomy_of(workspace))
                 settings = dict(workspace.notes(SETTINGS))
                 now = replace(now, settings=settings, causes=causes_of(workspace))
             if self._news("item") is not None:
                 any_item = workspace.query("SELECT 1 FROM item_records LIMIT 1")
                 now = replace(now, has_items=bool(any_item))
+            if any(before.get(kind) != self._seen[kind] for kind in ("item", "note")):
+                now = now.with_amended_keys(amended_keys(workspace))
             if self._news("run") is not None:
                 now = replace(now, runs={run.name: run for run in workspace.runs()})
             if any(before.get(kind) != self._seen[kind] for kind in ("attempt", "note", "run")):

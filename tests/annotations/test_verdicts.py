@@ -1,7 +1,7 @@
 import time
 
 from annotations.scores.metrics import Score, run_metrics
-from annotations.study.study import AMENDED_KEYS
+from annotations.study.amendments import AMENDED_KEYS
 from core.records import Attempt, Run
 from tests.conftest import make_item
 

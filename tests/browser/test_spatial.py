@@ -45,6 +45,18 @@ def test_a_reviewer_sees_the_graphs_redraws_a_box_and_the_report_follows(
     [item] = workspace.items().values()
     assert BoxGraph.of(item).sightings["cat"].box.xyxy == pytest.approx((270, 230, 370, 290), abs=2)
 
+    # The picture's other questions have the new box at once, and "absent" can be taken back.
+    page.keyboard.press("ArrowRight")
+    subject = page.locator(".rg-stage").get_attribute("data-subject")
+    assert page.locator(".rg-sp-tools").get_by_text("drawn by ana").count() == 1
+    assert not page.locator("button.rg-suggestion").count()
+    page.keyboard.press("]")
+    page.get_by_text("Not in the picture").click()
+    absent = page.locator(".rg-sp-tools small", has_text="marked absent")
+    absent.get_by_text("Undo").click()
+    expect(absent).to_have_count(0)
+    expect(page.locator(".rg-stage")).to_have_attribute("data-subject", subject)
+
     page.get_by_role("tab", name="Spatial").click()
     visual = page.locator(".rg-spatial .rg-card", has_text="Accuracy under the visual label")
     expect(visual.locator("strong")).to_have_text(["0.0%", "0.0%", "100%", "100%"])

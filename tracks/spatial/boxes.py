@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from annotations.store.lookups import items_in_cluster
-from annotations.study.study import AMENDED_KEYS, Study
+from annotations.store.lookups import items_in_cluster, runs_on
+from annotations.study.amendments import AMENDED_KEYS
+from annotations.study.snapshot import Snapshot
+from annotations.study.study import Study
 from core.boxes import Box, clip
 from core.errors import RegradeError
 from core.records import Item, Record
@@ -56,7 +58,7 @@ def _find(study: Study, uid: str, noun: str) -> tuple[Item, BoxGraph]:
 def _store(study: Study, uid: str, noun: str, value: Sighting | None, author: str) -> int:
     """Write the note and every item of the picture that it bears on, all or none."""
     workspace = study.workspace
-    with study.changing():
+    with study.changing() as now:
         item, _ = _find(study, uid, noun)
         picture = item.media[0]
         note = REDRAWN.note(redrawn_name(picture, noun), value, author)
@@ -67,10 +69,19 @@ def _store(study: Study, uid: str, noun: str, value: Sighting | None, author: st
             graph = BoxGraph.of(before)
             if graph is None or noun not in graph.found:
                 continue
-            after = with_graph(before, graph.with_notes(picture, notes))
+            graph = graph.with_notes(picture, notes)
+            after = with_graph(before, graph)
             records.append(after)
             changed += after.keys != before.keys
-            if after.accepted != before.accepted:
+            if after.uid in now.amended_keys and not graph.redrawn and _scored_by_own(now, after):
+                records.append(AMENDED_KEYS.note(after.uid, None, author))
+            elif after.accepted != before.accepted:
                 records.append(AMENDED_KEYS.note(after.uid, after.accepted, author))
         workspace.write_whole(records)
     return changed
+
+
+def _scored_by_own(study: Snapshot, item: Item) -> bool:
+    """Whether no run was scored while a redrawn box gave the item other keys."""
+    boards = map(study.board, runs_on(study.workspace, [item.uid]))
+    return all(b.source_keys(row) == item.accepted for b in boards for row in b.rows[item.uid])

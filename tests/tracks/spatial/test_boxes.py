@@ -85,3 +85,26 @@ def test_a_bad_box_changes_nothing(study, dataset, noun, corners, message):
         redraw_box(study, items["0:original"].uid, noun, corners, "ana")
 
     assert build(study.workspace, dataset) == items
+
+
+def test_a_withdrawn_box_leaves_no_amended_key(study, dataset):
+    uid = run_saying_yes(study, dataset)["0:original"].uid
+    redraw_box(study, uid, "cat", UNDER_THE_BED, "ana")
+    assert study.amended_keys
+
+    restore_box(study, uid, "cat", "ana")
+
+    assert study.amended_keys == {}
+
+
+def test_an_amended_key_follows_a_later_runs_boxes(study, dataset):
+    items = run_saying_yes(study, dataset)
+    redraw_box(study, items["0:original"].uid, "cat", UNDER_THE_BED, "ana")
+
+    detector = ScriptedDetector(bed=[((10, 240, 100, 290), 0.5)])
+    detector.name = "another"
+    later = build(study.workspace, dataset, detector)
+    answer_all(study, "other/baseline", list(later.values()), lambda item: "no")
+
+    flip = later["0:relation_flip"]
+    assert study.keys_in_force(flip.uid) == flip.accepted == ("no",)
