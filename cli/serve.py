@@ -43,5 +43,5 @@ def add_user(
     from review.access import users
 
     users.add_user(file, name, password, adjudicator=adjudicator)
-    text = f"{name} can sign in after: regrade serve --users {file}"
+    text = f"{name} can sign in to an app started with: regrade serve --users {file}"
     emit({"name": name, "adjudicator": adjudicator}, as_json, text)

@@ -2,8 +2,12 @@
 
 import re
 
+from markupsafe import Markup
+
 from annotations.study.snapshot import Case
 from core.records import LETTERS, Attempt, Media
+from review.typeset.pieces import whole
+from review.typeset.prose import reply
 
 CONTEXT = 240
 """Characters of a response that are shown on each side of its answer."""
@@ -29,10 +33,18 @@ def picture(case: Case) -> Media | None:
     return next((one for one in (*media, *case.item.media) if one.is_image), None)
 
 
-def excerpt(case: Case) -> tuple[str, str, str]:
-    """The response before, within and after the span that was read."""
-    text = case.attempt.response if case.attempt else ""
-    start, end = (case.attempt and case.attempt.span) or (len(text), len(text))
-    first, last = max(0, start - CONTEXT), min(end, start + CONTEXT) + CONTEXT
-    before, after = "…" * (first > 0) + text[first:start], text[min(end, last) : last]
-    return before, text[start : min(end, last)], after + "…" * (last < len(text))
+def excerpt(case: Case) -> Markup:
+    """The response around the span that was read, or else its end, typeset."""
+    text, span = (case.attempt.response, case.attempt.span) if case.attempt else ("", None)
+    start, end = span or (len(text), len(text))
+    first, last = whole(text, max(0, start - CONTEXT), min(end, start + CONTEXT) + CONTEXT)
+    lead = "…" * (first > 0)
+    shift = len(lead) - first
+    shown = lead + text[first:last] + "…" * (last < len(text))
+    return Markup(reply(shown, span and (start + shift, min(end, last) + shift)))
+
+
+def opening(text: str, length: int) -> str:
+    """About so many characters of a text."""
+    _, last = whole(text, 0, length)
+    return text[:last] + "…" * (last < len(text))

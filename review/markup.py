@@ -1,5 +1,6 @@
 """HTML from templates, in which users' and models' text stays text."""
 
+import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -9,6 +10,7 @@ from core.causes import BUILT_IN
 from core.names import pair_name
 from core.tracks import installed
 from review import briefs
+from review.typeset.prose import prose, value
 
 FOLDER = Path(__file__).parent
 STATIC = FOLDER / "static"
@@ -49,6 +51,9 @@ _environment.filters |= {
     "points": points,
     "cause_title": cause_title,
     "zip": zip,
+    "opening": briefs.opening,
+    "prose": lambda text: Markup(prose(text)),
+    "typeset": lambda text: Markup(value(text)),
 }
 _environment.globals |= {
     "pair_name": pair_name,
@@ -68,3 +73,10 @@ def stylesheet() -> str:
     files = sorted(STATIC.rglob("*.css"), key=lambda path: (path.name != "base.css", path))
     files += [path for t in installed() for path in sorted((t.folder / "static").rglob("*.css"))]
     return "\n".join(path.read_text(encoding="utf-8") for path in files)
+
+
+def standalone_styles(*files: Path) -> Markup:
+    """The shared look for a page outside Gradio, where dark mode follows the reader's system."""
+    css = "\n".join(path.read_text(encoding="utf-8") for path in (STATIC / "base.css", *files))
+    dark = r"@media screen and (prefers-color-scheme: dark) { :root \1 }"
+    return Markup(re.sub(r"(?m)^\.dark (\{[^}]*\})", dark, css))

@@ -5,11 +5,14 @@ import signal
 from contextlib import ExitStack
 from pathlib import Path
 
+from starlette.middleware import Middleware
+
 from annotations.queue.queue import set_overlap
 from annotations.store.workspace import Workspace
 from annotations.study.cases_view import store_verdicts
 from annotations.study.study import Study
 from core.errors import RegradeError
+from review.access.sign_in import SignInPages
 from review.access.site import Site
 from review.access.space import Space
 from review.access.users import Users
@@ -48,6 +51,8 @@ def serve(
 
 def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> None:
     blocks, api = build(site)
+    sign_ins = site.sign_ins
+    middleware = [Middleware(SignInPages, sign_ins)] if sign_ins else []
     try:
         _, url, _ = blocks.launch(
             server_name=host,
@@ -55,7 +60,7 @@ def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> Non
             share=False,
             quiet=True,
             prevent_thread_lock=True,
-            auth=site.users.accepts if site.users else None,
+            auth_dependency=sign_ins.name_of if sign_ins else None,
             ssr_mode=False,
             theme=theme(),
             css=stylesheet(),
@@ -67,7 +72,7 @@ def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> Non
             run_history=False,
             max_file_size="2gb" if site.trusted else "100mb",
             blocked_paths=[str(path.resolve()) for path in private],
-            app_kwargs={"routes": routes(site, api)},
+            app_kwargs={"routes": routes(site, api), "middleware": middleware},
         )
     except OSError as error:
         raise RegradeError(

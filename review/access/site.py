@@ -19,6 +19,7 @@ from annotations.study.demo import open_demo
 from annotations.study.study import Study
 from core.errors import RegradeError
 from review.access.sandboxes import Sandboxes
+from review.access.sign_in import SignIns
 from review.access.space import Space
 from review.access.users import Users
 
@@ -70,6 +71,7 @@ class Site:
         backup: HubBackup | None = None,
     ) -> None:
         self.users, self.space, self._backup = users, space, backup
+        self.sign_ins = SignIns(users, workspace.folder) if users else None
         self.trusted = is_loopback(host) and not (users or space)
         """Whether any visit can be trusted. If not, tabs leave out what only the owner may use."""
         self._home = Study(workspace)
@@ -111,11 +113,7 @@ class Site:
     def _signed_in_name(self, http: Request) -> str:
         if self.space:
             return self.space.signed_in_name(http)
-        if self.users:
-            cookie, tokens = http.app.cookie_id, http.app.tokens
-            names = (f"access-token-{cookie}", f"access-token-unsecure-{cookie}")
-            return next((tokens[t] for t in map(http.cookies.get, names) if t in tokens), "")
-        return ""
+        return (self.sign_ins and self.sign_ins.name_of(http)) or ""
 
     def _shown_study(self, refresh: bool) -> Study:
         if refresh:

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -48,12 +49,24 @@ def add_user(path: Path, name: str, password: str, *, adjudicator: bool = False)
 
 
 class Users:
+    """Follows the file, so that a change needs no restart."""
+
     def __init__(self, path: Path) -> None:
-        self._users = _read(path)
+        self._path, self._users = path, _read(path)
 
     def accepts(self, name: str, password: str) -> bool:
-        user = self._users.get(name, _NOBODY)
+        user = self._user(name)
         return hmac.compare_digest(user.scrypt, _hashed(password, user.salt))
 
     def adjudicates(self, name: str) -> bool:
-        return self._users.get(name, _NOBODY).adjudicator
+        return self._user(name).adjudicator
+
+    def stamp(self, name: str) -> str:
+        """Changes when the user is removed or given a password."""
+        return self._user(name).salt
+
+    def _user(self, name: str) -> _User:
+        # A file that is being edited by hand locks nobody out.
+        with suppress(RegradeError):
+            self._users = _read(self._path)
+        return self._users.get(name, _NOBODY)

@@ -1,7 +1,6 @@
 """One self-contained HTML page with a study's scores, its review and the method."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +14,12 @@ from annotations.team.agreement import agreement
 from core.about import VERSION
 from core.errors import RegradeError
 from core.tracks import installed
-from review.markup import FOLDER, STATIC, render
+from review.markup import FOLDER, STATIC, render, standalone_styles
 from review.report.examples import examples
 from review.report.scores import by_benchmark
 
 MAX_LISTED_LABELS = 2000
-_STYLES = (STATIC / "base.css", STATIC / "analysis.css", FOLDER / "templates" / "report.css")
+_STYLES = (STATIC / "typeset.css", STATIC / "analysis.css", FOLDER / "templates" / "report.css")
 
 
 @dataclass(frozen=True)
@@ -100,8 +99,5 @@ def _moment(seconds: float) -> str:
 
 
 def _stylesheet() -> Markup:
-    """The app's look, with dark mode following the reader's system instead of Gradio's switch."""
     own = [t.folder / "static" / s for t in installed() if t.section for s in t.section.styles]
-    css = "\n".join(path.read_text(encoding="utf-8") for path in (*_STYLES, *own))
-    dark = r"@media screen and (prefers-color-scheme: dark) { :root \1 }"
-    return Markup(re.sub(r"(?m)^\.dark (\{[^}]*\})", dark, css))
+    return standalone_styles(*_STYLES, *own)

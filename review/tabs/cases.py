@@ -10,11 +10,11 @@ from pydantic import Field
 from annotations.queue.queue import Queue, Ticket
 from annotations.study.board import STATES
 from annotations.study.search import CaseFilter, find_cases, values_of
-from annotations.study.snapshot import Snapshot
+from annotations.study.snapshot import Case, Snapshot
 from annotations.team.blindness import seen_by
 from core.names import groupings
-from core.records import Item
 from review.access.site import Site, Visit
+from review.briefs import written_answer
 from review.live_page import live_page
 from review.markup import cause_title, render
 from review.slice_menus import SliceMenus
@@ -35,16 +35,16 @@ class _Choice(CaseFilter, frozen=True, extra="ignore"):
     page: int = Field(0, ge=0)
 
 
-def _row(study: Snapshot, ticket: Ticket, item: Item, queue: Queue) -> dict[str, Any]:
+def _row(study: Snapshot, ticket: Ticket, case: Case, queue: Queue) -> dict[str, Any]:
     board, row = ticket.board, ticket.row
     keys = study.keys_in_force(ticket.item)
     return {
         "subject": ticket.subject,
         "run": board.run.name,
-        "item": item,
-        "answer": board.answer[row],
+        "item": case.item,
+        "answer": case.attempt and written_answer(case.attempt),
         "keys": keys or board.source_keys(row),
-        "old_keys": board.source_keys(row) if keys else (),
+        "old_keys": board.source_keys(row) if keys and keys != board.source_keys(row) else (),
         "raw": STATES[board.raw[row]],
         "corrected": STATES[board.corrected[row]],
         "cause": "awaits a second label" if queue.is_blind(ticket) else board.verdict(row),
@@ -77,9 +77,9 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     last = max(0, (len(matches) - 1) // PAGE)
     page = min(chosen.page, last)
     tickets = list(islice(matches.tickets(page * PAGE), PAGE))
-    items = study.workspace.items(list({ticket.item for ticket in tickets}))
+    cases = study.cases([(ticket.item, ticket.subject) for ticket in tickets])
     queue = Queue(whole, [], visit.reviewer)
-    rows = [_row(study, ticket, items[ticket.item], queue) for ticket in tickets]
+    rows = [_row(study, *pair, queue) for pair in zip(tickets, cases, strict=True)]
     fields = [menu.field for menu in slices.menus if menu.field not in ("", *_SHOWN)]
     for field in fields:
         values = {board: values_of(study, board, field) for board in {t.board for t in tickets}}

@@ -57,6 +57,15 @@ def pieces(text: str) -> Iterator[Piece]:
             yield Piece("block" if name in _BLOCKS else "inline", *found.span(), found.span(name))
 
 
+def whole(text: str, start: int, end: int) -> tuple[int, int]:
+    """A part of a text, widened so that it cuts no formula."""
+    for piece in pieces(text):
+        if piece.start >= end:
+            break
+        start, end = piece.start if piece.start < start < piece.end else start, max(end, piece.end)
+    return start, end
+
+
 def is_bare_formula(text: str) -> bool:
     """Whether a key or an option is one formula, written without delimiters."""
     delimited = re.search(r"(?<!\\)(?:\$|\\[(\[])", text)

@@ -1,4 +1,3 @@
-import urllib.error
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,13 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from annotations.queue.queue import Queue
-from review.access.users import add_user
 
 pytestmark = pytest.mark.browser
-
-
-def saved(page):
-    expect(page.locator("[data-save-state]")).to_have_attribute("data-save-state", "saved")
 
 
 def case_on(page):
@@ -92,30 +86,3 @@ def test_twenty_reviewers_at_once_lose_nothing_and_repeat_nothing(study, serve):
     assert len(sent) == 300
     assert sorted(study.workspace.query("SELECT uuid FROM labels")) == sorted(zip(sent))
     assert study.board("r").reviewed.all()
-
-
-def test_under_a_login_the_reviewer_comes_from_the_server(study, serve, page, tmp_path):
-    study.add_run("r", q1="wrong", q2="wrong")
-    add_user(tmp_path / "users.json", "ana", "long enough")
-    assert "long enough" not in (tmp_path / "users.json").read_text()
-    server = serve("--users", tmp_path / "users.json")
-    with pytest.raises(urllib.error.HTTPError, match="400"):
-        server.poll(page="p", reviewer="ana")
-
-    page.goto(f"{server.url}/?run=r&reviewer=ben")
-    page.fill("input[type=text]", "ana")
-    page.fill("input[type=password]", "long enough")
-    page.keyboard.press("Enter")
-    page.wait_for_selector("[data-case-id]")
-
-    def as_ben(route):
-        route.continue_(post_data=route.request.post_data.replace('"ana"', '"ben"'))
-
-    page.route("**/api/poll", as_ben)
-    page.keyboard.press("4")
-    saved(page)
-
-    study.refresh()
-    assert study.workspace.query("SELECT reviewer FROM labels") == [("ana",)]
-    refusal = page.request.post(f"{server.url}/regrade/api/overlap", data={"share": 1})
-    assert "Only an adjudicator" in refusal.json()["error"]

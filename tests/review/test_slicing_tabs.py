@@ -16,7 +16,7 @@ def ana(study):
 
 
 def listed(visit, **form):
-    return re.findall(r'<td class="rg-mono"[^>]*>(\w+)<', cases.view(visit, form))
+    return re.findall(r'<td class="rg-mono rg-whole"><span>(\w+)<', cases.view(visit, form))
 
 
 def test_cases_are_found_by_slice_note_and_tag_and_sorted(ana, study):
