@@ -98,7 +98,7 @@ class SignInPages:
         form = await request.form(max_files=0)
         name, password = str(form.get("username", "")).strip(), str(form.get("password", ""))
         own = request.headers.get("sec-fetch-site") != "cross-site"
-        token = own and await run_in_threadpool(self._sign_ins.begin, name, password)
+        token = await run_in_threadpool(self._sign_ins.begin, name, password) if own else None
         # Scripts get the answers that Gradio's route gives.
         by_hand = "text/html" in request.headers.get("accept", "")
         if not token:
