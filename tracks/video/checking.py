@@ -64,7 +64,7 @@ def examine(
     examiner = Examiner(judges.open(work.models) if judges else None)
     if panel := examiner.panel:
         fewest, most = (len(items) * calls for calls in panel.calls)
-        work.expect(fewest, most, f"for {len(items):,} questions, judged by {panel.name}")
+        work.expect(fewest, most, f"to check {len(items):,}, judged by {panel.name}")
 
     async def check(at: int) -> None:
         checked[at] = await examiner.examine(items[at], tree_of(items[at], trees))
@@ -75,7 +75,7 @@ def examine(
     skipped = [f for item in checked for f in item.findings if f.status == "skipped"]
     if unchecked := Counter(f.message for f in skipped if f.check == "key_check"):
         why = " ".join(unchecked)
-        work.say(f"The keys of {unchecked.total():,} questions were not checked. {why}")
+        work.say(f"Keys that could not be checked: {unchecked.total():,}. {why}")
     return checked
 
 

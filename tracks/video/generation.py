@@ -87,9 +87,9 @@ def generate(workspace: Workspace, plan: Generation, work: Work) -> list[Entry]:
     # In order of time, a frame's questions are asked while its encoding is still cached.
     todo.sort(key=lambda slot: (slot.tree.video_id, slot.span))
     if settled := len(wanted) - len(todo):
-        work.say(f"{settled:,} samples were settled earlier. Another seed or count gives others.")
+        work.say(f"Samples settled earlier: {settled:,}. Another seed or count gives others.")
     fewest, most = (len(todo) * (writer.calls + calls) for calls in panel.calls)
-    purpose = f"for {len(todo):,} samples, judged by {panel.name}"
+    purpose = f"to write {len(todo):,}, judged by {panel.name}"
     work.expect(fewest, most * (1 + plan.rewrites), purpose)
     generator = Generator(writer, Examiner(panel), embed, plan.rewrites, admitted(found.values()))
     done = itertools.count(1)

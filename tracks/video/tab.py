@@ -123,13 +123,13 @@ def detail(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
         }
         for draft in (*entry.drafts[:-1], entry.corrected)
     ]
-    item = entry.item
+    item, statuses = entry.item, {finding.status for finding in entry.item.findings}
     return {
         **entry.model_dump(include={"id", "video_id", "group", "decision", "reviewer"}),
         **drafts[-1],
         "uid": item.uid,
         "version": _version(entry),
-        "judged": entry.stopped_by != questions.UNVERIFIED and not entry.breakdown,
+        "judged": entry.stopped_by != questions.UNVERIFIED and "error" not in statuses,
         "trusted": visit.trusted,
         "status": entry.status,
         "dropped": entry.verdict.action == "drop",

@@ -37,6 +37,11 @@ def stated_spans(text: str, duration: float) -> list[Span]:
     return spans
 
 
+def beyond(anchor: Span, stated: list[Span]) -> list[Span]:
+    """The stated spans that an anchor does not hold, allowing for times cut to whole seconds."""
+    return [span for span in stated if span[0] <= anchor[0] - 1 or span[1] > anchor[1] + 1]
+
+
 def stated_parts(text: str) -> list[float]:
     """Where "the beginning", "the middle" and "the end" lie, as shares of the video's length."""
     return [share for share, words in _PARTS.items() if re.search(words, text, re.IGNORECASE)]

@@ -13,7 +13,7 @@ from core.records import LETTERS, Item, Media, fingerprint
 from core.video.claims import asks_for_absence
 from core.video.embedding import Embed
 from core.video.tasks import task_of
-from core.video.trees.moments import stated_spans
+from core.video.trees.moments import beyond, stated_spans
 from core.video.trees.tree import (
     LEVEL_NAMES,
     Node,
@@ -149,8 +149,7 @@ def tree_material(item: Item, tree: Tree) -> Material:
     if not stated and (not anchor or is_synopsis or asks_for_absence(item.question)):
         spans = [(0.0, tree.duration)]
     elif anchor:
-        # A stem's times are cut to whole seconds.
-        spans = [anchor, *(s for s in stated if s[0] <= anchor[0] - 1 or s[1] > anchor[1] + 1)]
+        spans = [anchor, *beyond(anchor, stated)]
     else:
         spans = [(min(stated)[0], max(end for _, end in stated))]
     found = span_material(tree, spans, source_nodes(item, tree), is_synopsis=is_synopsis)

@@ -12,6 +12,7 @@ from core.video.trees.tree import Node, clock
 from core.video.verifying.gates import stated_counts
 from core.video.verifying.material import Probe
 from core.video.verifying.viewing import presence_prompt
+from core.video.words import sentences, terms
 from core.video.writing.sightings import Census, plurals
 from core.video.writing.writers import Draft
 
@@ -25,6 +26,13 @@ _THIRDS = ("In the left third", "In the middle third", "In the right third")
 _PLACES = (("Left of it", "Right of it"), ("Above it", "Below it"))
 _WAYS = (("To the left", "To the right"), ("Upwards", "Downwards"))
 """Both by axis, and then with the lower coordinate first."""
+_PLACE_WORDS = {
+    "left": "left",
+    "right": "right",
+    "middle": "middle center centre",
+    "above": "above top",
+    "below": "below bottom under",
+}
 
 
 class View(NamedTuple):
@@ -94,6 +102,15 @@ def _split(one: Box, other: Box, seen: Census, slack: float) -> _Split | None:
     return _Split(axis, side, (parts[side], parts[1 - side]))
 
 
+def _is_placed(view: View, noun: str, place: str) -> bool:
+    """Whether a sentence of the frame's card gives the noun this place, and so the answer."""
+    wanted = {
+        term for word, same in _PLACE_WORDS.items() if word in place.lower() for term in terms(same)
+    }
+    told = (set(terms(sentence)) for sentence in sentences(view.node.text))
+    return any(set(terms(noun)) <= words and wanted & words for words in told)
+
+
 def _third_of(box: Box, seen: Census) -> int | None:
     left, right = (3 * x / seen.size[0] for x in box.xyxy[::2])
     place = int((left + right) / 2)
@@ -109,7 +126,7 @@ def third(views: Sequence[View], chance: random.Random) -> Iterator[Fact]:
         held = [at for at in range(3) if at in places]
         if len(held) < len(places):
             continue
-        if len(boxes) == 1:
+        if len(boxes) == 1 and not _is_placed(view, noun, _THIRDS[held[0]]):
             question, reply, key = f"where on screen is the {noun}?", "Yes", held[0]
         elif len(held) == 2:
             question, reply, key = f"where on screen is there no {noun}?", "No", 3 - sum(held)
@@ -130,6 +147,8 @@ def relation(views: Sequence[View], chance: random.Random) -> Iterator[Fact]:
         if not (split := _split(lone[noun], lone[landmark], view.seen, slack=0.1)):
             continue
         key, opposite = _PLACES[split.axis][split.side], _PLACES[split.axis][1 - split.side]
+        if _is_placed(view, noun, key) or _is_placed(view, landmark, opposite):
+            continue
         # Were they in line the other way, the two would share a side.
         together = dict.fromkeys((opposite, *_PLACES[1 - split.axis]), "Yes")
         near, far = split.parts

@@ -10,7 +10,8 @@ from core.records import Call, Item
 from core.video.asking import REPLY_TOKENS, Reply, ask, prompt, shaped, unusable
 from core.video.embedding import Embed
 from core.video.tasks import Task
-from core.video.trees.tree import Node, Tree, clock_span
+from core.video.trees.moments import beyond, stated_spans
+from core.video.trees.tree import Node, Tree, clock_span, in_time
 from core.video.verifying.material import Probe, span_material, within_reach
 from core.video.writing.slots import Slot, slots
 
@@ -86,7 +87,15 @@ class ModelWriter:
             raise DeclinedError(f"The writer declined: {written.decline}")
         if not time_anchor(question):
             question = f"During {span}, {question[:1].lower()}{question[1:]}"
-        yield Draft(question, written.key.strip(), tuple(map(str.strip, written.distractors)))
+        distractors = tuple(map(str.strip, written.distractors))
+        yield Draft(question, written.key.strip(), distractors, nodes=_sources(slot, question))
+
+
+def _sources(slot: Slot, question: str) -> tuple[Node, ...]:
+    """A writer who sees the whole video may stray from its sample."""
+    stated = beyond(slot.span, stated_spans(question, slot.tree.duration))
+    strayed = {node.id: node for span in stated for node in slot.tree.within(span, 3)}
+    return tuple(in_time([*slot.nodes, *strayed.values()]))
 
 
 def _read(call: Call) -> _Written:

@@ -74,6 +74,13 @@ def test_a_rejected_draft_is_rewritten_from_its_findings(world, media):
     assert second.parent == first.uid
 
 
+def test_a_question_that_strays_from_its_sample_names_its_real_sources(world, media):
+    author = ScriptedModel(says(distractors=["Dog", "Cat"]))
+    [item] = admitted(write(world, media, "action_recognition", author))
+    assert len(item.provenance["source_nodes"]) == 2
+    assert item.provenance["source_nodes"][0] == world.level(3)[0].id
+
+
 def test_rewrites_are_bounded_and_the_last_draft_keeps_its_findings(world, media):
     author = ScriptedModel(says(key="Dog", distractors=["Truck"]))
     [written] = write(world, media, "action_recognition", author, rewrites=1)
@@ -124,17 +131,24 @@ def test_templates_ask_what_the_boxes_show(world, media):
     assert "larger model" in unwritten.reason
 
 
-def test_counts_that_both_cards_print_are_not_asked_for(world, media):
-    def going(text):
+@pytest.mark.parametrize(
+    ("task", "asked", "card"),
+    [
+        ("counting", "apples", "One apple, two apples, three apples."),
+        ("spatial_reasoning", "the boat?", "A boat is in the center."),
+    ],
+)
+def test_what_the_cards_print_is_not_asked_for(world, media, task, asked, card):
+    def stems(text):
         nodes = {
             n: node.model_copy(update={"card": Card(summary=text)})
             for n, node in world.nodes.items()
         }
         tree = world.model_copy(update={"nodes": nodes})
-        return [s for s, _ in claims(fill(tree, media, "counting")) if "apples" in s]
+        return [s for s, _ in claims(fill(tree, media, task)) if asked in s]
 
-    assert going("Apples.")
-    assert not going("One apple, two apples, three apples.")
+    assert stems("Apples and a boat.")
+    assert not stems(card)
 
 
 @pytest.mark.parametrize("task", ["spatial_reasoning", "counting", "information_synopsis"])

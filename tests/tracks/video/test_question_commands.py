@@ -55,7 +55,7 @@ def test_a_server_indexes_writes_and_judges_within_its_budget(regrade, workspace
 
     failed = [row["failed"] for row in json.loads(checked.stdout)]
     assert failed == [["key_check", "multi_truth"], *[[]] * (len(kept) - 1)]
-    assert "The keys of 1 questions were not checked" in checked.stderr
+    assert "Keys that could not be checked: 1." in checked.stderr
     loaded = {item.uid: item for item in load_dataset(tmp_path / "set.jsonl", workspace.media)}
     for item in question_set(Study(workspace).snapshot()):
         same = loaded[item.uid]

@@ -40,7 +40,7 @@ function settings() {
     "form.rg-q-setup",
     { autocomplete: "off" },
     fields,
-    h("label.rg-row", null, replace, "Replace a video of the same name (--replace)"),
+    h("label.rg-row", null, replace, "Replace a tree (--replace)"),
   );
   const values = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ""));
   const summary = h("summary");
