@@ -125,13 +125,19 @@ def export_command(
 def apply_command(
     file: Annotated[Path, typer.Argument(help="A file from `regrade export errata`.")],
     reviewer: Annotated[str, typer.Option(help="The name that its labels carry.")] = "errata",
+    reworded: Annotated[
+        bool, typer.Option("--reworded", help="Also correct questions inside a prompt's wording.")
+    ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Drop or rekey this workspace's questions as the errata say, matching them by content."""
-    from annotations.exchange.label_files import LabelOptions
+    from annotations.exchange.errata import apply_errata
+    from annotations.study.study import Study
 
-    merge_labels(workspace, file, LabelOptions(reviewer=reviewer), as_json, errata=True)
+    with open_workspace(workspace) as opened:
+        report = apply_errata(Study(opened), file, reviewer, reworded=reworded)
+    emit(report.summary(), as_json, report.describe())
 
 
 def _write(

@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from annotations.exchange.corrected import source_keys
 from annotations.exchange.label_files import content_uuid
 from annotations.exchange.label_subjects import loose_text
+from annotations.exchange.links import as_question
+from annotations.exchange.same_questions import Question, letter_map, matches
+from annotations.store.lookups import runs_on
 from annotations.study.labels import new_label
+from annotations.study.links import relettered
 from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
 from annotations.study.verdicts import vote
 from core.causes import NAMED
 from core.errors import RegradeError
-from core.records import LETTERS, Item, Label
+from core.records import Item, Label
 from core.scoring.answers import parse_keys
 from core.tables.cells import as_list
 from core.tables.columns import simple_name
@@ -36,15 +41,22 @@ class ErrataReport:
     unchanged: int = 0
     unmatched: int = 0
     """Errata about questions that this workspace lacks."""
+    missed: int = 0
+    """Questions here that are an erratum's inside a prompt's wording, and were left as they are."""
+    missed_runs: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
         return dict(vars(self))
 
     def describe(self) -> str:
+        missed = (
+            f" Missed: {self.missed:,} questions of {', '.join(self.missed_runs) or 'no run'} are "
+            "an erratum's in a prompt's wording. To correct those too, pass --reworded."
+        )
         return (
             f"Errata: {self.errata:,}. Questions corrected: {self.applied:,}; corrected before: "
             f"{self.unchanged:,}. Errata about questions that are not here: {self.unmatched:,}."
-        )
+        ) + missed * bool(self.missed)
 
 
 def errata_rows(study: Snapshot, run_items: set[str] | None = None) -> list[dict[str, Any]]:
@@ -53,9 +65,9 @@ def errata_rows(study: Snapshot, run_items: set[str] | None = None) -> list[dict
     changed = {uid for uid, verdict in verdicts.items() if verdict.action in ("drop", "rekey")}
     changed |= study.amended_keys.keys()
     items = study.workspace.items(list(changed if run_items is None else changed & run_items))
-    rows = []
+    rows, before = [], source_keys(study, items)
     for uid, item in items.items():
-        if (keys := study.keys_in_force(uid)) is None or set(keys) == set(item.accepted):
+        if (keys := study.keys_in_force(uid)) is None or (keys and set(keys) == set(before[uid])):
             continue
         behind = [label for label in study.book.votes(uid) if vote(label) == verdicts.get(uid)]
         rows.append(
@@ -63,7 +75,7 @@ def errata_rows(study: Snapshot, run_items: set[str] | None = None) -> list[dict
                 "id": item.id,
                 "action": "rekey" if keys else "drop",
                 "key": "|".join(keys),
-                "dataset_key": "|".join(item.accepted),
+                "dataset_key": "|".join(before[uid]),
                 "question": item.question,
                 "options": list(item.options),
                 "tags": "|".join(dict.fromkeys(tag for label in behind for tag in label.tags)),
@@ -81,21 +93,37 @@ def holds_errata(path: Path, options: TableOptions) -> bool:
 
 
 def apply_errata(
-    study: Study, path: Path, reviewer: str | None = None, options: TableOptions | None = None
+    study: Study,
+    path: Path,
+    reviewer: str | None = None,
+    options: TableOptions | None = None,
+    *,
+    reworded: bool = False,
 ) -> ErrataReport:
     """Each erratum becomes one reviewer's `question_defect` label on every matching item."""
     study.refresh()
     by_content = defaultdict(list)
     for uid, question, texts in study.workspace.query("SELECT item, question, options FROM items"):
         by_content[_content(question, texts)].append(uid)
-    report, labels = ErrataReport(), {}
-    for erratum in _read(path, options or TableOptions()):
+    errata = list(_read(path, options or TableOptions()))
+    found: list[tuple[_Erratum, Item]] = []
+    for erratum in errata:
         candidates = study.workspace.items(by_content[_content(erratum.question, erratum.options)])
-        matches = [item for item in candidates.values() if erratum.is_about(item)]
-        report.errata += 1
-        report.unmatched += not matches
-        for item in matches:
-            labels[item.uid] = erratum.label(study.snapshot(), item, reviewer or DEFAULT_REVIEWER)
+        found += [(erratum, item) for item in candidates.values() if erratum.is_about(item)]
+    now = study.snapshot()
+    missed = _reworded(
+        now, errata, {one for _, item in found for one in now.book.links.family(item.uid)}
+    )
+    if reworded:
+        found, missed = [*found, *missed.values()], {}
+    report = ErrataReport(
+        errata=len(errata),
+        unmatched=len(errata) - len({erratum.where for erratum, _ in found}),
+        missed=len(missed),
+        missed_runs=runs_on(study.workspace, list(missed)),
+    )
+    name = reviewer or DEFAULT_REVIEWER
+    labels = {item.uid: erratum.label(now, item, name) for erratum, item in found}
     with study.changing() as now:
         new = [label for label in labels.values() if label.uuid not in now.book.by_uuid]
         study.add_labels(new)
@@ -142,11 +170,23 @@ class _Erratum:
     def _keys(self, column: str, item: Item) -> tuple[str, ...]:
         """In the item's own letters, since its options may stand in another order."""
         keys = parse_keys(self.cells[column], item.kind, self.options)
-        theirs, own = list(map(loose_text, self.options)), list(map(loose_text, item.options))
-        if theirs == own:
-            return keys
-        texts = {theirs[LETTERS.index(key)] for key in keys if key in LETTERS}
-        return tuple(letter for letter, text in zip(LETTERS, own, strict=False) if text in texts)
+        return relettered(keys, letter_map(self.options, item.options, loose_text))
+
+
+def _reworded(
+    study: Snapshot, errata: Sequence[_Erratum], taken: set[str]
+) -> dict[str, tuple[_Erratum, Item]]:
+    """The other items that are an erratum's question in a prompt's wording, and stand as it did."""
+    items = {uid: item for uid, item in study.workspace.items().items() if uid not in taken}
+    listed = {
+        Question(one.where, one.question, one.options, one.cells["pictures"]): one for one in errata
+    }
+    pairs = [
+        (listed[match.other], items[match.own.name])
+        for match in matches(list(map(as_question, items.values())), list(listed))
+        if match.prompted and study.keys_in_force(match.own.name) is None
+    ]
+    return {item.uid: (erratum, item) for erratum, item in pairs if erratum.is_about(item)}
 
 
 def _read(path: Path, options: TableOptions) -> Iterator[_Erratum]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.queue.questions import Questions, QuestionStratum, placed, reviewed_by_run
+from annotations.queue.questions import Questions, QuestionStratum, reviewed_by_run, sample_of
 from annotations.queue.strata import STRATA, Stratum, own_strata
 from annotations.store.workspace import Workspace
 from annotations.study.board import CORRECT, DROPPED, UNREVIEWED, UNSCORED, WRONG, Board, attempted
@@ -150,10 +150,7 @@ class Queue:
         return [stratum for board in self._boards for stratum in own_strata(board)]
 
     def _questions(self, *, paired: bool = False) -> Questions:
-        boards, sample = self._boards, self._study.benchmarks.sample
-        if not all(placed(board, sample).complete for board in boards):
-            sample = self._study.benchmarks.sample_for([board.run.name for board in boards])
-        return Questions(boards, sample, paired=paired)
+        return Questions(self._boards, sample_of(self._study, self._boards), paired=paired)
 
     def _by_question(
         self, questions: Questions, strata: Sequence[QuestionStratum]

@@ -44,6 +44,8 @@ class Difference(BaseModel, frozen=True):
 
     item: str
     control: str
+    treated_item: str
+    """The same, or one that is linked to it."""
     treated: str
     change: float
     """The treated run's accuracy on the item less the control's, after verdicts."""
@@ -83,18 +85,20 @@ def differences(study: Snapshot, control: str, treated: str) -> list[Difference]
     found = []
     for index in changed[np.argsort(change[changed], kind="stable")]:
         item, lost = pairs.items[index], bool(change[index] < 0)
-        shown = (
-            _example(board, item, right)
+        family = study.book.links.family(item)
+        own, twin = (
+            _example(board, family, right)
             for board, right in zip(pairs.boards, (lost, not lost), strict=True)
         )
-        sides = dict(zip(("control", "treated"), shown, strict=True))
-        found.append(Difference(item=item, change=change[index], **sides))
+        sides = dict(zip(("item", "control", "treated_item", "treated"), own + twin, strict=True))
+        found.append(Difference(change=change[index], **sides))
     return found
 
 
-def _example(board: Board, item: str, right: bool) -> str:
-    row = max(board.rows[item], key=lambda row: bool(board.corrected[row] == CORRECT) == right)
-    return str(board.uid[row])
+def _example(board: Board, items: Sequence[str], right: bool) -> tuple[str, str]:
+    rows = (row for item in items for row in board.rows.get(item, ()))
+    row = max(rows, key=lambda row: bool(board.corrected[row] == CORRECT) == right)
+    return board.item[row], board.uid[row]
 
 
 def paired(pairs: Pairs, *, corrected: bool, among: NDArray[np.bool_] | bool = True) -> Paired:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from annotations.study.board import Board, attempted
@@ -15,16 +16,16 @@ class Pairs:
 
     def __init__(self, control: Board, treated: Board) -> None:
         self.boards = (control, treated)
-        tried = attempted(control.raw)
-        theirs = set(treated.item[attempted(treated.raw)])
-        cluster_of = dict(zip(control.item[tried], control.cluster[tried], strict=True))
-        self.items: list[str] = [item for item in cluster_of if item in theirs]
+        theirs = treated.item_lot[attempted(treated.raw)]
+        rows = np.flatnonzero(attempted(control.raw) & np.isin(control.item_lot, theirs))
+        rows = np.sort(rows[np.unique(control.item_lot[rows], return_index=True)[1]])
+        self.items: list[str] = control.item[rows].tolist()
+        """As the control has them; the treated run's may be linked ones."""
         if not self.items:
             raise RegradeError(_nothing_shared(control, treated))
-        codes: dict[str, int] = {}
-        self.clusters = np.array([codes.setdefault(cluster_of[i], len(codes)) for i in self.items])
-        place = {item: index for index, item in enumerate(self.items)}
-        self._index = [np.array([place.get(i, -1) for i in board.item]) for board in self.boards]
+        self.clusters = pd.factorize(control.cluster[rows])[0]
+        places = pd.Index(control.item_lot[rows])
+        self._index = [places.get_indexer(pd.Index(board.item_lot)) for board in self.boards]
         self.shared: list[NDArray[np.bool_]] = [
             (index >= 0) & attempted(board.raw)
             for index, board in zip(self._index, self.boards, strict=True)
@@ -46,4 +47,7 @@ def _nothing_shared(control: Board, treated: Board) -> str:
     message = f"{control.run.name!r} and {treated.run.name!r} have attempted no item in common."
     if control.rows.keys().isdisjoint(treated.rows) and set(control.id) & set(treated.id):
         message += " They share ids, but the questions, options or pictures behind them differ."
-    return f"{message} Compare runs over the same questions, or use `regrade calibrate`."
+    return (
+        f"{message} Compare runs over the same questions, or use `regrade calibrate`. "
+        f"If only ids or a prompt differ, use `regrade link {treated.run.name}`."
+    )

@@ -32,11 +32,12 @@ def widened(
     study: Snapshot, board: Board, low: float, high: float, shared: bool
 ) -> Reviewers | None:
     """`shared` says which sample the interval is from, and so whose strata the rates are in."""
-    books, items = (LabelBook(), LabelBook()), set()
+    links = study.book.links
+    books, items = (LabelBook(links), LabelBook(links)), set[str]()
     for subject in [subject for subject, count in study.book.opinions.items() if count > 1]:
         labels = sure(study.book.independent(subject))
-        if len(labels) > 1 and labels[0].item in board.rows:
-            items.add(labels[0].item)
+        if len(labels) > 1 and (own := board.rows.keys() & links.family(labels[0].item)):
+            items |= own
             for book, label in zip(books, labels, strict=False):
                 book.add([label])
     twice = np.zeros(len(board), np.bool_)

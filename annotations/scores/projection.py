@@ -83,7 +83,9 @@ def unsampled(tallies: Sequence[Tally]) -> int:
 
 def project(boards: Sequence[Board]) -> Projection | None:
     """The accuracy of a run, or of several pooled, from whichever sample is the larger."""
-    tallies, shared = ending_tallies(boards), project_questions(boards)
+    tallies = ending_tallies(boards)
+    elsewhere = unsampled(tallies) or sum(board.seen.sum() for board in boards) > _sample(tallies)
+    shared = project_questions(boards) if elsewhere else None
     if shared and (unsampled(tallies) or shared.sample * len(boards) > _sample(tallies)):
         return shared
     if not tallies or unsampled(tallies):

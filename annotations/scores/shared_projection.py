@@ -5,7 +5,8 @@ Only the change to the known raw score is estimated. docs/metrics.md has the met
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,7 @@ def project_questions(boards: Sequence[Board]) -> Projection | None:
     pooled = reduce(_Side.plus, sides)
     if not (fit := _fit(pooled, questions.strata)):
         return None
-    value, parts = fit.steadied()
+    value, parts = fit.steadied
     low, high = value - Z95 * spread(parts), value + Z95 * spread(parts)
     bounds = (0.0, 1.0) if pooled.mending else _possible(pooled, questions.seen)
     value, low, high = np.clip([value, low, high], *bounds).tolist()
@@ -71,23 +72,33 @@ def project_gap(control: Board, treated: Board) -> tuple[float, float, Projectio
     strata = _strata_for_pair(questions)
     if not _ready(questions, strata):
         return None
-    # Repeats are averaged within a question, as in the comparison that this projects.
-    sides = [
-        _side(questions, n, questions.has / np.maximum(one.total, 1))
-        for n, one in enumerate(questions.placed)
-    ]
-    first, second = (_fit(side, strata) for side in sides)
+    first, second = (_paired_fit(questions, number, strata) for number in (0, 1))
     if not (first and second):
         return None
     odds = first.odds + second.odds
     parts = _parts(strata, second.effect - first.effect, second.if_dropped - first.if_dropped, odds)
     parts += first.mending + second.mending
-    before, after = (float(np.clip(fit.steadied()[0], 0, 1)) for fit in (first, second))
+    before, after = (float(np.clip(fit.steadied[0], 0, 1)) for fit in (first, second))
     gap, margin = second.accuracy - first.accuracy, Z95 * spread(parts)
     value = after - before
     low, high = max(-1.0, min(gap - margin, value)), min(1.0, max(gap + margin, value))
-    scoring = all(map(_covers_scoring, questions.boards, sides))
+    scoring = all(map(_covers_scoring, questions.boards, (first.side, second.side)))
     return before, after, Projection(value, low, high, parts, *_sizes(strata), True, scoring)
+
+
+_fits: "WeakKeyDictionary[Board, tuple[object, _Fit | None]]" = WeakKeyDictionary()
+"""A board's latest. On a leaderboard, a run's fit is mostly the same against each of the others."""
+
+
+def _paired_fit(
+    questions: Questions, number: int, strata: Sequence[QuestionStratum]
+) -> "_Fit | None":
+    board, key = questions.boards[number], [stratum.places.tobytes() for stratum in strata]
+    if not (known := _fits.get(board)) or known[0] != key:
+        # Repeats are averaged within a question, as in the comparison that this projects.
+        weight = questions.has / np.maximum(questions.placed[number].total, 1)
+        _fits[board] = known = key, _fit(_side(questions, number, weight), strata)
+    return known[1]
 
 
 def _covers_scoring(board: Board, side: _Side) -> bool:
@@ -153,23 +164,24 @@ class _Fit:
     accuracy: float
     kept: float
 
-    @property
+    @cached_property
     def effect(self) -> Column:
         """What each question's verdict does to the accuracy."""
         return (self.side.gained + self.accuracy * self.side.left) / self.kept
 
-    @property
+    @cached_property
     def if_dropped(self) -> Column:
         return (self.accuracy * self.side.total - self.side.right) / self.kept
 
-    @property
+    @cached_property
     def odds(self) -> Column:
         return self.side.right + FAILURE_ODDS * (self.side.total - self.side.right)
 
-    @property
+    @cached_property
     def mending(self) -> list[Part]:
         return [part.scaled(1 / self.kept) for part in self.side.mending]
 
+    @cached_property
     def steadied(self) -> tuple[float, list[Part]]:
         """The accuracy with half of the run's luck taken out, and the parts of its uncertainty.
 

@@ -1,9 +1,18 @@
 """Questions about many records at once, for code outside `annotations`, which holds no SQL."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from annotations.store.workspace import Workspace
+
+LINK_TOPIC = "links"
+LINKED_ATTEMPTS = f"""(
+    SELECT a.*, coalesce(l.same_as, a.item) AS question FROM live_attempts a LEFT JOIN (
+        SELECT name, body->>'$.value.same_as' AS same_as
+        FROM note_records WHERE topic = '{LINK_TOPIC}') l ON l.name = a.item)"""
+"""The attempts, each with the uid of the item that stands for its question."""
 
 
 def item_fields(
@@ -21,6 +30,33 @@ def item_fields(
         select += " AND contains(body, ?) AND json_exists(body, ?)"
         values += [f'"{having.rpartition(".")[2]}"', having]
     return dict(workspace.query(f"{select} ORDER BY tick", list(paths), *values))
+
+
+def item_uids(workspace: Workspace) -> list[str]:
+    return [uid for (uid,) in workspace.query("SELECT uid FROM item_records ORDER BY tick")]
+
+
+def scored_keys(workspace: Workspace, items: Sequence[str]) -> dict[str, list[tuple[str, ...]]]:
+    """By item, the keys that its attempts were scored against, the oldest attempt's first."""
+    rows = workspace.query(
+        "SELECT item, list(keys ORDER BY tick) FROM attempt_records "
+        "WHERE item IN (SELECT unnest(string_split(?, ','))) GROUP BY item",
+        ",".join(items),
+    )
+    return {item: list(map(tuple, keys)) for item, keys in rows}
+
+
+def attempt_details(
+    workspace: Workspace, runs: Sequence[str]
+) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """The item, the details and the response of each of these runs' attempts that has details."""
+    select = (
+        "SELECT item, body->'details', coalesce(body->>'response', '') FROM live_attempts "
+        "WHERE run = ? AND json_exists(body, '$.details') ORDER BY tick"
+    )
+    for run in runs:
+        for item, details, response in workspace.query(select, run):
+            yield item, json.loads(details), response
 
 
 def items_in_cluster(workspace: Workspace, cluster: str | None) -> list[str]:
@@ -41,9 +77,10 @@ def runs_on(workspace: Workspace, items: Sequence[str]) -> list[str]:
 def runs_sharing_items(workspace: Workspace, run: str) -> list[str]:
     """The other runs that have attempted some of the items that `run` has."""
     rows = workspace.query(
-        """
+        f"""
         WITH tried AS (
-            SELECT run, item FROM live_attempts WHERE outcome NOT IN ('unsupported', 'unscored'))
+            SELECT run, question AS item FROM {LINKED_ATTEMPTS}
+            WHERE outcome NOT IN ('unsupported', 'unscored'))
         SELECT DISTINCT run FROM tried
         WHERE run != $1 AND item IN (SELECT item FROM tried WHERE run = $1)""",
         run,

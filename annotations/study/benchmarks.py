@@ -7,7 +7,7 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.store.lookups import runs_on
+from annotations.store.lookups import LINKED_ATTEMPTS, runs_on
 from annotations.store.workspace import Workspace
 from annotations.study.shared_sample import Draw, SharedSample, lots_of
 from annotations.study.verdicts import LabelBook
@@ -21,9 +21,9 @@ MEMBERS = Topic[str]("benchmarks", str)
 ALL_RUNS = "@"
 """Before a benchmark's name, it means all its runs, even if a run or experiment has that name."""
 
-_QUESTIONS = """
-SELECT run, list(DISTINCT ('0x' || item[1:16])::UBIGINT) AS lots
-FROM live_attempts GROUP BY run ORDER BY min(tick), run"""
+_QUESTIONS = f"""
+SELECT run, list(DISTINCT ('0x' || question[1:16])::UBIGINT) AS lots
+FROM {LINKED_ATTEMPTS} GROUP BY run ORDER BY min(tick), run"""
 
 
 class Benchmarks:
@@ -109,7 +109,7 @@ class Benchmarks:
     def notes_before(self, labels: Sequence[Label], book: LabelBook) -> Iterator[Note]:
         """What to store with these labels, so that their benchmarks' samples stay as they are."""
         people = [label for label in labels if not label.by_model]
-        places = self.sample.places(lots_of([label.item for label in people]))
+        places = self.sample.places(lots_of([book.links.question(one.item) for one in people]))
         first = [label for label, place in zip(people, places, strict=True) if place < 0]
         loose = [label.item for label in first if not label.run]
         runs = {label.run for label in first if label.run}

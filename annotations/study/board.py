@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from annotations.store.lookups import LINKED_ATTEMPTS
 from annotations.store.workspace import Workspace
 from annotations.study.corrections import Corrected, corrected
 from annotations.study.shared_sample import SharedSample
@@ -26,15 +27,15 @@ UNREVIEWED = 0
 UTILITY = np.array([3, -1, 1, -1, -1, 0, 0, 0])
 """By state."""
 
-_COLUMNS = """
+_COLUMNS = f"""
 SELECT a.uid, a.item, i.id, i.kind, a.repeat, coalesce(a.answer, '') AS answer,
     array_to_string(a.keys, chr(31)) AS keys, a.flagged, coalesce(i."group", '') AS "group",
-    coalesce(i.cluster, a.item) AS cluster, list_position(?, a.outcome) - 1 AS raw,
-    ('0x' || a.uid[1:16])::UBIGINT AS lot, ('0x' || a.item[1:16])::UBIGINT AS item_lot,
+    coalesce(i.cluster, a.question) AS cluster, list_position(?, a.outcome) - 1 AS raw,
+    ('0x' || a.uid[1:16])::UBIGINT AS lot, ('0x' || a.question[1:16])::UBIGINT AS item_lot,
     a.latency, a.prompt_tokens, a.completion_tokens, a.cost,
     coalesce(a.credit, 'nan') AS credit, coalesce(a.scorer, '') AS scorer,
     coalesce(i.select_all, false) AS select_all
-FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER BY a.tick"""
+FROM {LINKED_ATTEMPTS} a JOIN item_records i ON i.uid = a.item WHERE a.run = ? ORDER BY a.tick"""
 
 _JUDGED = (
     *("corrected", "corrected_credit", "undecided", "overturned"),
@@ -64,6 +65,7 @@ class Board:
         self.lot: NDArray[np.uint64] = columns["lot"]
         """A fixed, uniformly random number for each attempt."""
         self.item_lot: NDArray[np.uint64] = columns["item_lot"]
+        """The same for each question, in every run; linked items share theirs."""
         self.shared = SharedSample()
         self.latency: NDArray[np.float64] = columns["latency"]
         self.cost: NDArray[np.float64] = columns["cost"]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from annotations.store.lookups import LINKED_ATTEMPTS
 from annotations.store.workspace import Workspace
 from core.records import ATTEMPTED, Note, Run, fingerprint
 from core.topics import Topic
@@ -17,11 +18,12 @@ WEIGHTS = (1, 4, 7, 10, 16)
 FLAGGED_LEVEL = 1
 """A question that a check flags is in this stratum at least."""
 
-_QUESTIONS = """
-SELECT ('0x' || item[1:16])::UBIGINT AS item_lot, avg((outcome != 'correct')::INTEGER) AS failing,
-    bool_and(flagged) AS flagged,
+_QUESTIONS = f"""
+SELECT ('0x' || question[1:16])::UBIGINT AS item_lot,
+    avg((outcome != 'correct')::INTEGER) AS failing, bool_and(flagged) AS flagged,
     ('0x' || arg_min(uid, (list_position($1, run), repeat))[1:16])::UBIGINT AS lot
-FROM live_attempts WHERE list_contains($1, run) AND list_contains($2, outcome) GROUP BY item"""
+FROM {LINKED_ATTEMPTS} WHERE list_contains($1, run) AND list_contains($2, outcome)
+GROUP BY question"""
 
 
 def shuffle_keys(lots: NDArray[np.uint64], seed: int) -> NDArray[np.uint64]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
+from annotations.study.links import Links
 from core.causes import NAMED, has_effect
 from core.records import Label
 
@@ -88,7 +89,8 @@ def _cause_of(label: Label) -> CauseVerdict:
 class LabelBook:
     """All labels, with verdicts kept current. A subject is an attempt's or an item's uid."""
 
-    def __init__(self) -> None:
+    def __init__(self, links: Links | None = None) -> None:
+        self.links = links or Links({})
         self.item_verdicts: dict[str, ItemVerdict] = {}
         self.cause_verdicts: dict[str, CauseVerdict] = {}
         """By subject, for each subject that a person has labelled."""
@@ -101,8 +103,8 @@ class LabelBook:
 
     def copy(self) -> "LabelBook":
         """Adding to it leaves this one as it is, since no list in a book is changed in place."""
-        other = LabelBook()
-        vars(other).update({name: value.copy() for name, value in vars(self).items()})
+        other = LabelBook(self.links)
+        vars(other).update({k: value.copy() for k, value in vars(self).items() if k != "links"})
         return other
 
     def with_only(self, reviewer: str, items: Iterable[str]) -> "LabelBook":
@@ -110,7 +112,7 @@ class LabelBook:
         other = self.copy()
         for item in items:
             other._undone |= {row.uuid for row in self.on_item(item) if row.reviewer != reviewer}
-            other._settle(item)
+            other._settle([item])
         return other
 
     def add(self, labels: Iterable[Label]) -> list[str]:
@@ -125,9 +127,7 @@ class LabelBook:
             else:
                 self._by_item[label.item] = [*self._by_item.get(label.item, ()), label]
             touched[label.item] = None
-        for item in touched:
-            self._settle(item)
-        return list(touched)
+        return self._settle(touched)
 
     def labels(self, subject: str) -> list[Label]:
         """Each person's current label on a subject, oldest first."""
@@ -144,17 +144,17 @@ class LabelBook:
         return _latest_by_reviewer(row for row in rows if not (row.by_model or row.adjudication))
 
     def on_item(self, item: str) -> list[Label]:
-        """Each person's current label on each case of an item."""
-        subjects = dict.fromkeys(label.subject for label in self._by_item.get(item, ()))
-        return [label for subject in subjects for label in self.labels(subject)]
+        """Each person's current label on each case of an item, or of one that is linked to it."""
+        subjects = dict.fromkeys(label.subject for label in self._rows_on(item))
+        return [self.links.as_on(item, label) for one in subjects for label in self.labels(one)]
 
     def votes(self, item: str) -> list[Label]:
         """For each person, the label that is their one vote on an item, oldest first."""
         return _latest_by_reviewer(sorted(sure(self.on_item(item)), key=lambda label: label.time))
 
     def items(self) -> Iterator[str]:
-        """Every item that has ever been labelled."""
-        return iter(self._by_item)
+        """Every item that has ever been labelled, or is linked to one."""
+        return iter({one: None for item in self._by_item for one in self.links.family(item)})
 
     def subjects(self) -> Iterator[str]:
         """Every subject that has a label, a model's included."""
@@ -165,9 +165,21 @@ class LabelBook:
         for rows in self._by_subject.values():
             yield from _latest_by_reviewer(rows)
 
-    def _settle(self, item: str) -> None:
-        rows = sorted(self._by_item.get(item, ()), key=lambda label: label.time)
-        self._by_item[item] = rows
+    def _rows_on(self, item: str) -> list[Label]:
+        return [row for one in self.links.family(item) for row in self._by_item.get(one, ())]
+
+    def _settle(self, items: Iterable[str]) -> list[str]:
+        """Bring the verdicts level on these items and those linked to them; returns them all."""
+        touched = list({one: None for item in items for one in self.links.family(item)})
+        for item in touched:
+            if item in self._by_item:
+                self._settle_cases(item)
+        for item in touched:
+            self._settle_question(item)
+        return touched
+
+    def _settle_cases(self, item: str) -> None:
+        rows = self._by_item[item] = sorted(self._by_item[item], key=lambda label: label.time)
         for subject in dict.fromkeys(label.subject for label in rows):
             self._by_subject.pop(subject, None)
             self.cause_verdicts.pop(subject, None)
@@ -180,7 +192,10 @@ class LabelBook:
                 self.cause_verdicts[subject] = decided or CauseVerdict("disputed")
             elif labels:
                 self.cause_verdicts[subject] = CauseVerdict(NAMED["undecided"])
+
+    def _settle_question(self, item: str) -> None:
         if votes := self.votes(item):
+            rows = (self.links.as_on(item, row) for row in self._rows_on(item))
             # Keys that no reviewer ever proposed were amended ones, and go when the amendment does.
             proposed = {vote(row) for row in rows if has_effect(row.cause, "defect")}
             said = _decide(votes, lambda label: vote(label) if vote(label) in proposed else _KEEP)

@@ -1,0 +1,214 @@
+"""Finds a question again under another id, a prompt's wording, other spacing or option order.
+
+The question's own words must be the same to the last digit. Only a prompt may stand around them.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import pairwise
+
+from core.records import LETTERS
+
+_TOKEN = re.compile(r"\n|\d+(?:[.,]\d+)*|[^\W\d_\u3040-\u9fff]+|\S")
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_ENDS = frozenset(".?!:。？！：")
+_OPTION_LABELS = ("( {} )", "{} .", "{} )", "{} :")
+_NUMBERING = re.compile(r"(?:(?:question|problem|q) # ?|question |problem |q )?\d+ [.:)]")
+_INSTRUCTION = re.compile(
+    r"\b(?:answers?|questions?|options?|choices?|letters?|respon\w+|reply|output|step|boxed"
+    r"|explain|explanation|solution|problem|prompt|user|assistant|q|a(?= :))\b|[题答选]"
+)
+_NEGATION = re.compile(
+    r"\b(?:not|n ' t|\w+n ' t|cannot|never|no|none|neither|except|false|incorrect|wrong|untrue"
+    r"|least|worst|opposite)\b|[不非错误]"
+)
+_ABOUT_THE_REPLY = re.compile(
+    r"\b(?:your?|do not|don ' t|explain|explanations?|output|format|yes (?:or|/) no"
+    r"|true (?:or|/) false)\b|不 要"
+)
+_RECURRING = 3
+
+
+def tokens(text: str) -> list[str]:
+    """Words, numbers and signs, with line breaks among them."""
+    return _TOKEN.findall(unicodedata.normalize("NFC", text).translate(_QUOTES))
+
+
+def spelling(text: str) -> str:
+    """The same for texts that differ only in spacing and in the style of quotation marks."""
+    return " ".join(token for token in tokens(text) if token != "\n")
+
+
+def letter_map(
+    source: Sequence[str], target: Sequence[str], form: Callable[[str], str] = spelling
+) -> dict[str, tuple[str, ...]]:
+    """For each letter of some options, those of the same text among others; {} if alike."""
+    theirs, own = list(map(form, source)), list(map(form, target))
+    if theirs == own:
+        return {}
+    return {
+        letter: tuple(mine for mine, other in zip(LETTERS, own, strict=False) if other == text)
+        for letter, text in zip(LETTERS, theirs, strict=False)
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    name: str
+    text: str
+    options: Sequence[str]
+    shows: str
+    """Stands for its pictures or video."""
+    subject: str = ""
+    """A prompt may name it."""
+
+    @cached_property
+    def frame(self) -> tuple[str, ...]:
+        """What two questions must share outright."""
+        return (self.shows, *sorted(map(spelling, self.options)))
+
+    @cached_property
+    def parts(self) -> tuple[list[str], set[int]]:
+        """Its tokens without worked examples or a list of its options, and where lines begin."""
+        words: list[str] = []
+        starts = set()
+        for token in tokens(_without_examples(self.text)):
+            if token == "\n":
+                starts.add(len(words))
+            else:
+                words.append(token)
+        for label in _OPTION_LABELS if self.options else ():
+            pairs = zip(LETTERS, self.options, strict=False)
+            listed = " ".join(
+                f"{label.format(key)} {spelling(text)}" for key, text in pairs
+            ).split()
+            if (at := _find(words, listed)) is not None:
+                del words[at : at + len(listed)]
+                return words, {n if n <= at else max(at, n - len(listed)) for n in starts} | {at}
+        return words, starts
+
+
+@dataclass(frozen=True)
+class Match:
+    own: Question
+    other: Question
+    prompted: bool
+    """Whether a prompt's wording stands around either."""
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    """Some words that only one of two questions has."""
+
+    text: str
+    joined: bool
+    """It runs into the words that they share."""
+
+
+def matches(own: Sequence[Question], others: Sequence[Question]) -> list[Match]:
+    """Every pair that is one question. What is a prompt is learnt from `own` and from `others`."""
+    pairs = [(one, other, _leftovers(one, other)) for one, other in _candidates(own, others)]
+    prompts = (
+        _Prompt([(one, left[0]) for one, _, left in pairs]),
+        _Prompt([(other, left[1]) for _, other, left in pairs]),
+    )
+    found = []
+    for one, other, left in pairs:
+        sides = zip((one, other), prompts, left, reversed(left), strict=True)
+        if all(
+            prompt.explains(sentence, question, alone=not opposite)
+            for question, prompt, sentences, opposite in sides
+            for sentence in sentences
+        ):
+            worded = any(left) or spelling(one.text) != spelling(other.text)
+            found.append(Match(one, other, worded))
+    return found
+
+
+class _Prompt:
+    """The sentences that stand around one side's questions, with how many questions have each."""
+
+    def __init__(self, leftovers: Sequence[tuple[Question, list[_Sentence]]]) -> None:
+        seen = {(question, one.text) for question, sentences in leftovers for one in sentences}
+        self._counts = Counter(text for _, text in seen)
+        self._questions = len({question for question, _ in leftovers})
+
+    def explains(self, sentence: _Sentence, question: Question, *, alone: bool) -> bool:
+        """Whether it leaves the question as it is. `alone`: the other side has no such words."""
+        text, count = sentence.text, self._counts[sentence.text]
+        usual = count > 1 and 2 * count >= self._questions
+        instructs = bool(_INSTRUCTION.search(text))
+        if _NEGATION.search(text) and not _ABOUT_THE_REPLY.search(text):
+            return False
+        if not sentence.joined and (_NUMBERING.fullmatch(text) or _names(text, question.subject)):
+            return True
+        if not re.search(r"\w", text):
+            return usual
+        if sentence.joined or re.search(r"[\d?？]", text):
+            return usual and instructs
+        return usual or (instructs and (alone or count >= _RECURRING))
+
+
+def _names(text: str, subject: str) -> bool:
+    words = re.findall(r"[^\W_]+", text)
+    return bool(words) and words == re.findall(r"[^\W_]+", subject.casefold())
+
+
+def _candidates(
+    own: Sequence[Question], others: Sequence[Question]
+) -> Iterator[tuple[Question, Question]]:
+    """The pairs in which `own` has the other's rarest word, which is no word of a prompt."""
+    frames = {one.frame for one in own}
+    others = [other for other in others if other.frame in frames and other.parts[0]]
+    counts = Counter(word for other in others for word in set(other.parts[0]))
+    known = {word for one in own for word in one.parts[0]}
+    index = defaultdict(list)
+    for other in others:
+        if words := [word for word in other.parts[0] if word in known]:
+            index[other.frame, min(words, key=counts.__getitem__)].append(other)
+    for one in own:
+        for word in dict.fromkeys(one.parts[0]):
+            yield from ((one, other) for other in index.get((one.frame, word), ()))
+
+
+def _leftovers(one: Question, other: Question) -> tuple[list[_Sentence], list[_Sentence]]:
+    """What each has before and after the longest stretch of words that they share."""
+    first, second = one.parts[0], other.parts[0]
+    if (at := _find(first, second)) is not None:
+        here, there, size = at, 0, len(second)
+    else:
+        here, there, size = SequenceMatcher(None, first, second, False).find_longest_match()
+    return _around(one, here, here + size), _around(other, there, there + size)
+
+
+def _around(question: Question, start: int, end: int) -> list[_Sentence]:
+    words, lines = question.parts
+    if (start, end) == (0, len(words)):
+        return []
+    breaks = lines | {n + 1 for n, word in enumerate(words) if word in _ENDS} | {0, len(words)}
+    cuts = sorted(breaks | {start, end})
+    return [
+        _Sentence(" ".join(words[a:b]).casefold(), not {a, b} <= breaks)
+        for a, b in pairwise(cuts)
+        if b <= start or a >= end
+    ]
+
+
+def _find(words: Sequence[str], stretch: Sequence[str]) -> int | None:
+    text = f" {' '.join(words)} "
+    at = text.rfind(f" {' '.join(stretch)} ")
+    return None if at < 0 else text.count(" ", 0, at)
+
+
+def _without_examples(text: str) -> str:
+    """A prompt that ends in a cue such as `Answer:` has that cue after each worked example too."""
+    body, _, cue = text.strip().rpartition("\n")
+    if not cue.endswith(":") or (last := body.rfind(f"\n{cue}")) < 0:
+        return text
+    _, parted, rest = body[last:].partition("\n\n")
+    return f"{rest}\n{cue}" if parted else text
