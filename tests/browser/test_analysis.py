@@ -53,6 +53,7 @@ def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, pag
         page.get_by_role("button", name="Download the report").click()
     assert "cy (ruling)" in download.value.path().read_text(encoding="utf-8")
 
+    page.click("#tab-compare-button")
     cases.get_by_text("Open").first.click()
     expect(page.locator("[data-case-id=q0]")).to_be_visible()
 
