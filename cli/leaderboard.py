@@ -1,5 +1,6 @@
-"""`regrade leaderboard` and `regrade benchmarks`."""
+"""`regrade leaderboard`, `regrade link`, `regrade release` and `regrade benchmarks`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,6 +50,66 @@ def leaderboard(
     for text in found.warnings:
         warn(f"Warning: {text}")
     emit([one.model_dump() for one in found.standings], as_json, lambda: _describe(found, summary))
+
+
+@app.command()
+def link(
+    run: Annotated[str, typer.Argument(help="A run's or an experiment's name.")],
+    accept: Annotated[
+        bool | None, typer.Option("--accept/--withdraw", help="Link them; or part linked ones.")
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """List a run's questions that are known ones in other words, and carry their review over."""
+    from annotations.exchange import links
+    from annotations.study.study import Study
+
+    with open_workspace(workspace) as opened:
+        study = Study(opened)
+        runs = [one.name for one in study.snapshot().runs_of(run)]
+        if accept is False:
+            count = links.withdraw(study, runs)
+            emit({"withdrawn": count}, as_json, f"Links withdrawn: {count:,}.")
+            return
+        found = links.accept(study, runs) if accept else links.offers(study.snapshot(), runs)
+    rows = [offer.row() for offer in found]
+    header = ("id", "same_as", "why")
+    counts = f"{len(rows):,}, of which {sum(offer.reviewed for offer in found):,} are reviewed"
+    text = "No question of it is another here in other words."
+    if rows and accept:
+        text = f"Questions linked: {counts}."
+    elif rows:
+        table = text_table(header, ([row[name] for name in header] for row in rows))
+        text = f"{table}\n\nQuestions found: {counts}. To link them, pass --accept."
+    emit(rows, as_json, text)
+
+
+@app.command()
+def release(
+    name: NameArgument = None,
+    out: Annotated[Path, typer.Option(help="The folder to write.")] = Path("regrade-release"),
+    version: Annotated[str, typer.Option(help="The new version's name.")] = "2.0",
+    licence: Annotated[str, typer.Option("--license", help="The Hub's name for it: mit, …")] = "",
+    keep: Annotated[list[str] | None, typer.Option(help="A column to keep after all.")] = None,
+    omit: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a benchmark's corrected version, with its changes and a card, for the Hub."""
+    from annotations.exchange import release as releasing
+
+    options = releasing.ReleaseOptions(version, licence, keep or (), omit or ())
+    with open_workspace(workspace) as opened:
+        study = snapshot_of(opened)
+        written = releasing.release(study, study.benchmarks.named(name), out, options)
+    for column, reason in written["left_out"].items():
+        warn(f"Left out the column {column!r}: it {reason}.")
+    text = (
+        f"Wrote {out}. Questions: {written['rows']:,}; changes: {written['changes']:,}. Check that "
+        f"no model's answer is among its columns: {', '.join(written['columns'])}."
+    )
+    emit(written, as_json, text)
 
 
 @benchmarks.command("list")

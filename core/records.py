@@ -181,6 +181,10 @@ class RunDetails(TypedDict, total=False):
     format: str
     digest: str
     first_epoch: int
+    mapping: dict[str, str]
+    """The file's column behind each field."""
+    key_style: str
+    """How the file gives an option as a key, if not by letter: `0` or `1` for its place, `text`."""
 
 
 class Run(BaseModel, frozen=True, extra="forbid"):

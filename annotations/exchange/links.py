@@ -46,7 +46,7 @@ def as_question(item: Item) -> Question:
 
 
 def offers(study: Snapshot, runs: Sequence[str]) -> list[Offer]:
-    """The questions of these runs that no other run shares yet, but that another item asks."""
+    """The questions of these runs that are not linked yet, and that another item asks too."""
     links = study.book.links
     asked = dict.fromkeys(uid for run in runs for uid in study.board(run).rows)
     own = [uid for uid in asked if len(links.family(uid)) == 1]
@@ -127,6 +127,16 @@ def _reviewed(study: Snapshot, question: Question) -> bool:
 def _best(study: Snapshot, items: dict[str, Item], found: list[Match]) -> Match | None:
     """Of a question that the workspace has several times, the one copy that stands out, if any."""
     own = items[found[0].own.name]
+    if len(found) == 1:
+        return found[0]
+    names = study.benchmarks.members
+    homes = {
+        name: [one for one in found if any(one.other.name in study.board(run).rows for run in runs)]
+        for name, runs in names.items()
+    }
+    # Of several benchmarks that have it, the one under review, or else the oldest.
+    order = sorted(names, key=lambda name: not study.benchmarks.is_drawn(name))
+    found = next(filter(None, map(homes.get, order)), found)
     tests: Sequence[Callable[[Item], object]] = (
         lambda other: other.id == own.id,
         lambda other: other.tags.get("group") == own.tags.get("group"),

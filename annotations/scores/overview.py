@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from annotations.queue.questions import Questions, reviewed_by_run
 from annotations.scores.metrics import Progress, progress
-from annotations.study.benchmarks import ALL_RUNS
 from annotations.study.board import attempted
 from annotations.study.snapshot import Snapshot
 
@@ -43,16 +42,18 @@ def overview(study: Snapshot, name: str, scores: Sequence[Progress] = ()) -> Ove
     """`scores` are its runs', if they are at hand."""
     runs = study.benchmarks.members[name]
     boards = [study.board(run) for run in runs]
-    reviewed = {item for board in boards for item in board.item[board.seen]}
+    reviewed = set(map(study.book.links.question, (i for b in boards for i in b.item[b.seen])))
     keys = [study.keys_in_force(item) for item in reviewed]
     verdicts = (study.book.item_verdicts.get(item) for item in reviewed)
     disputed = sum(bool(verdict and verdict.action == "disputed") for verdict in verdicts)
     changed = any(one is not None for one in keys)
-    step, advice = _next(scores or [progress([board]) for board in boards], disputed, changed)
-    plain = set(study.runs_named(name)) == set(runs)
+    by_run = any(map(reviewed_by_run, boards))
+    step, advice = _next(
+        scores or [progress([board]) for board in boards], disputed, changed, by_run
+    )
     return Overview(
         name=name,
-        queue=runs[0] if len(runs) == 1 else name if plain else f"{ALL_RUNS}{name}",
+        queue=study.benchmarks.queue_name(name),
         runs=runs,
         questions=len(np.unique(np.concatenate([b.item_lot[attempted(b.raw)] for b in boards]))),
         reviewed=len(reviewed),
@@ -60,27 +61,26 @@ def overview(study: Snapshot, name: str, scores: Sequence[Progress] = ()) -> Ove
         dropped=keys.count(()),
         rekeyed=sum(map(bool, keys)),
         disputed=disputed,
-        by_run=any(map(reviewed_by_run, boards)),
+        by_run=by_run,
         step=step,
         advice=advice,
     )
 
 
-def _next(scores: Sequence[Progress], disputed: int, changed: bool) -> tuple[Step, str]:
+def _next(
+    scores: Sequence[Progress], disputed: int, changed: bool, by_run: bool
+) -> tuple[Step, str]:
     scored = [one.projected for one in scores if one.corrected.total]
     if not scored:
         return "done", "Nothing is left to score."
     if not all(scored):
         return "review", "Review the sample: scores are projected after a few labels."
     stops = [one.stop for one in scored if one]
-    # One question's label serves every run, and one answer's only its own.
-    shared = max((one.stop.needed for one in scored if one and one.basis == "questions"), default=0)
-    needed = shared + sum(one.stop.needed for one in scored if one and one.basis == "answers")
-    if len(scored) > 1 and shared:
-        needed = max(stop.needed for stop in stops)
+    # A label on a question serves every run, unless each is reviewed by itself.
+    needed = (sum if by_run else max)([stop.needed for stop in stops])
     goal = f"±{100 * stops[0].half_width:g} points"
     if needed:
-        return "review", f"Review about {needed:,} more: every score is then within {goal}."
+        return "review", f"Review about {needed:,} more to bring every score within {goal}."
     done = f"You can stop: every score is within {goal}, however often you have looked."
     if disputed:
         return "settle", f"{done} Settle the disputed questions ({disputed:,})."

@@ -88,6 +88,12 @@ class Benchmarks:
             f"Its benchmarks are: {', '.join(self.members)}."
         )
 
+    def queue_name(self, name: str) -> str:
+        """The plainest name that means just this benchmark's runs."""
+        runs = self.members[name]
+        plain = set(runs_named(name, self._runs) or runs) == set(runs)
+        return runs[0] if len(runs) == 1 else name if plain else f"{ALL_RUNS}{name}"
+
     def sample_for(self, runs: Collection[str]) -> SharedSample:
         """The sample as it will be once the next label has fixed these runs' questions in it."""
         names = self._of(runs)

@@ -50,6 +50,12 @@ class Links:
             keys = relettered(keys, link.letters)
         return keys
 
+    def answer(self, answer: str, source: str, target: str) -> str:
+        """As `keys`, for an attempt's answer, which may be several letters."""
+        if not any(link.letters for one in (source, target) if (link := self.by_item.get(one))):
+            return answer
+        return ",".join(sorted(self.keys(tuple(answer.split(",")), source, target)))
+
     def as_on(self, item: str, label: Label) -> Label:
         """A label on any item of a family, with its keys in this item's letters."""
         if label.item == item or not (label.keys or label.shown_keys):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from annotations.store.workspace import Workspace
 from annotations.study.benchmarks import ALL_RUNS, Benchmarks
 from annotations.study.board import STATES, Board
+from annotations.study.links import Links
 from annotations.study.verdicts import LabelBook, keys_under
 from core.causes import BUILT_IN, Causes, has_effect
 from core.names import pair_named, runs_named
@@ -135,7 +136,13 @@ class Snapshot:
             taxonomy.renamed_tags,
         ):
             return now
-        return replace(now, book=LabelBook()).with_labels(list(self.book.by_uuid.values()))
+        return now.with_links(self.book.links)
+
+    def with_links(self, links: Links) -> "Snapshot":
+        """Every label is read again, since it may now be about other items too, or no longer."""
+        before = self._after(self.book.items())
+        empty = replace(self, book=LabelBook(links), version=before)
+        return empty.with_labels(list(self.book.by_uuid.values()))
 
     def with_amended_keys(self, keys: Mapping[str, tuple[str, ...]]) -> "Snapshot":
         changed = {item for item, _ in keys.items() ^ self.amended_keys.items()}

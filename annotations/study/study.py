@@ -9,6 +9,7 @@ from annotations.store.workspace import Workspace
 from annotations.study.amendments import amended_keys
 from annotations.study.benchmarks import MEMBERS, Benchmarks
 from annotations.study.causes import causes_of, taxonomy_of
+from annotations.study.links import LINKS, Links
 from annotations.study.shared_sample import DRAWS, SharedSample
 from annotations.study.snapshot import Boards, Snapshot
 from core.records import Label, Record
@@ -52,6 +53,9 @@ class Study:
                 members = dict(workspace.notes(MEMBERS))
                 if (draws := tuple(workspace.notes(DRAWS).values())) != sample.draws:
                     sample = SharedSample(draws)
+                if (links := Links(workspace.notes(LINKS))).by_item != now.book.links.by_item:
+                    self._boards.forget(now.runs)
+                    now = now.with_links(links)
                 now = now.with_taxonomy(taxonomy_of(workspace))
                 settings = dict(workspace.notes(SETTINGS))
                 now = replace(now, settings=settings, causes=causes_of(workspace))

@@ -19,7 +19,7 @@ from annotations.study.study import Study
 from annotations.team.blindness import blind_items, seen_by
 from core.causes import EFFECTS, Cause
 from core.errors import RegradeError
-from core.names import groupings, runs_named
+from core.names import groupings, pair_named
 from core.records import Label
 from review.access.site import MAX_NAME, Visit
 from review.desk.intake import take_labels
@@ -71,8 +71,8 @@ class Dealer:
         reviewer = visit.reviewer if visit.signed_in else poll.reviewer.strip() or visit.reviewer
         receipt = take_labels(visit, poll.labels)
         study = visit.study.snapshot()
-        choices = groupings(study.runs.values())
-        if asked := runs_named(poll.run, study.runs):
+        choices = _choices(study)
+        if asked := study.runs_named(poll.run):
             choices.setdefault(poll.run, len(asked))
         run = poll.run if asked else _default_queue(study, choices)
         boards = study.boards(run) if run else []
@@ -87,7 +87,7 @@ class Dealer:
             stale = rewritten_since(study.workspace, poll.known, poll.edition)
         known = set(poll.known).difference(stale)
         new = [ticket for subject, ticket in shown.items() if subject not in known]
-        cases = case_payloads(study, new, hidden_arms=_names(boards) - {run})
+        cases = case_payloads(study, new, [board for board in boards if board.run.name != run])
         if poll.mode == "suspects":
             cases = [self._suspects.with_reason(case) for case in cases]
         bare = study.workspace.items([poll.current]) if poll.current and not current else {}
@@ -156,7 +156,7 @@ class Dealer:
                 if ticket.board.raw[ticket.row] != CORRECT
                 or not blind_items(study, reviewer, [ticket.item])
             )
-        return queue.sample()
+        return queue.pair() if pair_named(poll.run, study.runs) else queue.sample()
 
 
 def _offered(cause: Cause) -> dict[str, Any]:
@@ -166,6 +166,13 @@ def _offered(cause: Cause) -> dict[str, Any]:
 
 def _names(boards: Sequence[Board]) -> set[str]:
     return {board.run.name for board in boards}
+
+
+def _choices(study: Snapshot) -> dict[str, int]:
+    """The runs and experiments, then each benchmark that has runs from several."""
+    names = map(study.benchmarks.queue_name, study.benchmarks.members)
+    choices = groupings(study.runs.values())
+    return choices | {name: len(study.runs_named(name)) for name in names if name not in choices}
 
 
 def _default_queue(study: Snapshot, choices: dict[str, int]) -> str:

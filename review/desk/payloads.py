@@ -2,14 +2,16 @@
 
 import itertools
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from annotations.queue.queue import Ticket
 from annotations.store.lookups import answer_counts
+from annotations.study.board import Board
 from annotations.study.snapshot import Snapshot
 from core.records import Attempt, Item
 from review.briefs import written_answer
+from review.desk.all_answers import all_answers
 from review.desk.passages import passages
 from review.desk.transcripts import passing_trial, transcript
 from review.typeset.prose import prose, reply, thinking, values
@@ -20,8 +22,9 @@ _NAMED = re.compile(r"<image[ _]?(\d{1,2})>")
 
 
 def case_payloads(
-    study: Snapshot, tickets: Sequence[Ticket], hidden_arms: Collection[str]
+    study: Snapshot, tickets: Sequence[Ticket], hidden: Sequence[Board]
 ) -> list[dict[str, Any]]:
+    """`hidden` are the runs of a shared queue, whose names are not given."""
     if not tickets:
         return []
     workspace = study.workspace
@@ -29,13 +32,13 @@ def case_payloads(
     attempts = workspace.attempts_by_uid([ticket.subject for ticket in tickets])
     generations = {name: run.generation for name, run in study.runs.items()}
     tallies = answer_counts(workspace, list(items), generations)
-    cases = []
-    for ticket in tickets:
+    hidden_arms, cases = {board.run.name for board in hidden}, []
+    for ticket, answers in zip(tickets, all_answers(study, hidden, tickets, items), strict=True):
         run = ticket.board.run.name
         case = case_payload(items[ticket.item], attempts.get(ticket.subject), run in hidden_arms)
         if "transcript" in case and case["outcome"] != "correct":
             case["transcript"]["passing"] = passing_trial(study, ticket.item, run)
-        cases.append(case | {"tally": tallies[ticket.item]})
+        cases.append(case | {"tally": tallies[ticket.item], "all_answers": answers})
     return cases
 
 

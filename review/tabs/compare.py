@@ -58,7 +58,7 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     page = min(choice.page, max(0, len(listed) - 1) // PAGE)
     shown = listed[page * PAGE : (page + 1) * PAGE]
     controls = seen.cases([(one.item, one.control) for one in shown])
-    treateds = seen.cases([(one.item, one.treated) for one in shown])
+    treateds = seen.cases([(one.treated_item, one.treated) for one in shown])
     menus = SliceMenus(seen, [seen.board(control)], body)
     return render(
         "compare.html",

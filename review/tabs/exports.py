@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from starlette.responses import Response
 
 from annotations.exchange.export import What, export
+from annotations.exchange.release import ReleaseOptions, release
 from annotations.paper.exhibit import Exhibit
 from annotations.paper.files import FIGURES, TABLES, TEXTS, Paper
 from annotations.study.snapshot import Snapshot
@@ -62,6 +63,7 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         formats={"exhibit": FIGURES + TABLES, "methods": TEXTS},
         format_titles=_FORMATS,
         data=_data_titles(),
+        benchmarks=list(study.benchmarks.members),
         inspect=[r for r in study.runs.values() if r.details.get("format") == "Inspect"],
     )
 
@@ -78,6 +80,13 @@ def data(visit: Visit, body: dict[str, Any]) -> Response:
     asked = _Data.model_validate(body)
     name, run = f"{asked.what}.{asked.format}", asked.run or None
     return download(asked.what, lambda to: export(visit.study, asked.what, to / name, run=run))
+
+
+def released(visit: Visit, body: dict[str, Any]) -> Response:
+    study = visit.study.snapshot()
+    name = study.benchmarks.named(str(body.get("benchmark")))
+    options = ReleaseOptions(version=str(body.get("version", "")).strip() or ReleaseOptions.version)
+    return download("regrade-release", lambda to: release(study, name, to, options))
 
 
 def report(visit: Visit, body: dict[str, Any]) -> Response:
@@ -110,5 +119,6 @@ API = {
     "exports/view": view,
     "exports/paper": for_paper,
     "exports/data": data,
+    "exports/release": released,
     "exports/report": report,
 }

@@ -1,11 +1,14 @@
 """The Leaderboard tab: every benchmark with its next step, and the chosen one's runs in order."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import gradio as gr
 
+from annotations.exchange import links
 from annotations.scores.leaderboard import leaderboard
 from annotations.scores.overview import overview
+from annotations.study.benchmarks import Benchmarks
 from annotations.study.gathering import resample
 from annotations.study.snapshot import Snapshot
 from core.errors import RegradeError
@@ -30,7 +33,13 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
         one: overview(study, one, found.standings if one == name else ()) for one in members
     }
     benchmarks = list(overviews.values())
-    return render("leaderboard.html", benchmarks=benchmarks, chosen=overviews[name], found=found)
+    return render(
+        "leaderboard.html",
+        benchmarks=benchmarks,
+        chosen=overviews[name],
+        found=found,
+        offers=_offers(study),
+    )
 
 
 def share_sample(visit: Visit, body: dict[str, Any]) -> str:
@@ -40,6 +49,29 @@ def share_sample(visit: Visit, body: dict[str, Any]) -> str:
     return view(visit, body)
 
 
+def link(visit: Visit, body: dict[str, Any]) -> str:
+    if not visit.may_adjudicate:
+        raise RegradeError("Only an adjudicator can link questions.")
+    runs = [run.name for run in visit.study.snapshot().runs_of(str(body.get("run")))]
+    links.accept(visit.study, runs)
+    return view(visit, {"benchmark": visit.study.snapshot().benchmarks.of_run.get(runs[0])})
+
+
+_found: "WeakKeyDictionary[Benchmarks, dict[str, list[links.Offer]]]" = WeakKeyDictionary()
+
+
+def _offers(study: Snapshot) -> dict[str, list[links.Offer]]:
+    """By the name of a benchmark's runs, its questions that an older benchmark has too."""
+    if (known := study.benchmarks) not in _found:
+        _found[known], older = {}, set[str]()
+        for name, runs in known.members.items():
+            offers = links.offers(study, runs) if older else []
+            if own := [offer for offer in offers if offer.other.uid in older]:
+                _found[known][known.queue_name(name)] = own
+            older.update(*(study.board(run).rows for run in runs))
+    return _found[known]
+
+
 def _first_shown(study: Snapshot) -> str:
     """The benchmark that was labelled last, or else the one with the most runs."""
     of_run, members = study.benchmarks.of_run, study.benchmarks.members
@@ -47,4 +79,4 @@ def _first_shown(study: Snapshot) -> str:
     return next(filter(None, labelled), max(members, key=lambda name: len(members[name])))
 
 
-API = {"leaderboard/view": view, "leaderboard/resample": share_sample}
+API = {"leaderboard/view": view, "leaderboard/resample": share_sample, "leaderboard/link": link}

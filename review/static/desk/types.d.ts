@@ -52,8 +52,14 @@ export interface Case {
   rationale?: string;
   scorer?: string;
   tally?: Record<string, number>;
+  all_answers?: AllAnswers | null;
   transcript?: Transcript;
   retrieval?: Retrieval;
+}
+
+export interface AllAnswers {
+  total: number;
+  groups: { answer: string; html: string; outcome: string; count: number; subject: string; response: string }[];
 }
 
 export interface Media {
