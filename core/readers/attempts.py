@@ -34,8 +34,9 @@ def imported_attempt(
     if grade.correct is None:
         outcome = "failed" if response is None else "unscored"
         return score_response(item, run, response, outcome=outcome, scorer=SOURCE, **fields)
-    if grade.outcome and response is not None:
-        fields["outcome"] = grade.outcome
+    # With no key there was no answer to read, so none is missing or withheld.
+    if response is not None and not grade.correct and (grade.outcome or not item.accepted):
+        fields["outcome"] = grade.outcome or "wrong"
     return judged_attempt(
         item,
         run,

@@ -8,10 +8,10 @@ from typing import Any
 from core.checks.gates import with_gates
 from core.errors import RegradeError
 from core.media import MediaStore
+from core.readers.columns.table import Table
 from core.readers.formats.catalogue import format_of
 from core.readers.items import Questions
 from core.readers.source import Layout, ReadOptions, Source
-from core.readers.table import Table
 from core.records import Item
 from core.tables.rows import NotUnderstood, Row, as_id
 

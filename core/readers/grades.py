@@ -1,16 +1,15 @@
-"""A source's verdicts: which names suggest one, and what its values mean."""
+"""What the values of a source's verdicts mean."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from core.errors import RegradeError
+from core.readers.columns.names import Likeness, always_graded, likeness, name_words
 from core.records import Outcome
-from core.tables.cells import as_list
-from core.tables.columns import simple_name
+from core.tables.cells import as_list, as_object
 from core.tables.rows import as_flag, as_id, as_text
 
 
@@ -47,6 +46,7 @@ _WORDS = {
 }
 INSPECT = {"c": RIGHT, "i": WRONG, "p": Grade(False, 0.5), "n": WRONG}
 SIMPLE_QA = {"a": RIGHT, "b": _ANSWERED_WRONGLY, "c": ABSTAINED}
+_OUTRIGHT = ("correct", "incorrect", "wrong", "not_attempted")
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(\d{1,9})")
 
 
@@ -120,13 +120,15 @@ class Scale:
     def unknown(self, values: Sequence[Any], where: str) -> RegradeError:
         texts = sorted({as_text(value).strip()[:40] for value in values})
         numbers = [number for text in texts if (number := _number(text)) is not None]
-        example = f"{texts[0]}=correct,*=wrong"
+        example = ",".join(f"{text}=MEANING" for text in texts[:3])
         if len(numbers) == len(texts):
-            example = f"{texts[numbers.index(max(numbers))]}=correct,*=wrong or --verdicts 0..10"
+            example += (
+                f", or give the scale, as in --verdicts {min(1, *numbers):.0f}..{max(numbers):.0f}"
+            )
         return RegradeError(
-            f"{where}: {self.column!r} looks like a verdict, but the meaning of "
-            f"{', '.join(map(repr, texts[:8]))} is unknown. Say what each value means, as in "
-            f"--verdicts {example}; or pass --map verdict= to have Regrade score the file.",
+            f"{where}: {self.column!r} looks like a verdict, but it is not plain what "
+            f"{', '.join(map(repr, texts[:8]))} mean. Say which are correct, wrong or abstained, "
+            f"as in --verdicts {example}; or pass --map verdict= to have Regrade score the file.",
             remedies=("verdicts", "map"),
         )
 
@@ -187,60 +189,12 @@ def _number(text: str) -> float | None:
     return number / (100 if text.endswith("%") else 1) if math.isfinite(number) else None
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_OF_A_VERDICT = _set(
-    "correct correctness iscorrect incorrect wrong right hit pass passed verdict judge judged "
-    "judgement judgment acceptable resolved solved em exactmatch match acc accuracy accurate "
-    "正确 是否正确 对错"
-)
-_GRADED = _set("f1 anls reward rewards credit mra")
-_OF_A_SCORE = _GRADED | _set("score scores grade grades graded result outcome eval evaluation 得分")
-_OF_AN_OPINION = _set(
-    "success status label rating annotator rater metrics bleu rouge rougel recall similarity"
-)
-_FILLERS = _set("is if was true false exact final answer model llm auto human letter value gpt")
-_OF_SOMETHING_ELSE = _set(
-    "confidence prob probability logprob format retrieval difficulty num count total n safety"
-)
-_OTHER_HEADS = _set(
-    "answer answers option choice index idx key model prompt reason reasoning rationale response "
-    "output explanation time level length tokens cost id name type method error gt pred log"
-)
-VERDICT_WORDS = _OF_A_VERDICT | _OF_A_SCORE | _set("is if")
-VERDICT, SCORE, OPINION, UNLIKE = range(4)
-
-
-@lru_cache(maxsize=4096)
-def name_words(name: str) -> tuple[str, ...]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)
-    return tuple(re.findall(r"[^\W_]+", spaced.casefold())) or ("",)
-
-
-@lru_cache(maxsize=4096)
-def likeness(column: str) -> int:
-    """How surely a name is a verdict's: `VERDICT`, a bare `SCORE`, an `OPINION`, or `UNLIKE`."""
-    words = name_words(column)
-    own = name_words(column.rpartition(".")[2])
-    if words[-1] in _OTHER_HEADS or not _OF_SOMETHING_ELSE.isdisjoint(words):
-        return UNLIKE
-    if simple_name(column).endswith("truefalse") or not _OF_A_VERDICT.isdisjoint(own):
-        return VERDICT
-    if not _GRADED.isdisjoint(own) or (
-        set(own) & _OF_A_SCORE and set(own) <= _OF_A_SCORE | _FILLERS
-    ):
-        return SCORE
-    known = _OF_A_VERDICT | _OF_A_SCORE | _OF_AN_OPINION
-    return OPINION if any(word.rstrip("0123456789") in known for word in words) else UNLIKE
-
-
 def looks_like_a_verdict(column: str, values: Sequence[Any]) -> bool:
-    if (like := likeness(column)) == UNLIKE or not values or isinstance(values[0], dict):
+    if (like := likeness(column)) == Likeness.UNLIKE or not values or as_object(values[0]):
         return False
-    return (like <= SCORE and "." not in column) or scale_of(column, values).reads(values)
+    return (like <= Likeness.SCORE and "." not in column) or scale_of(column, values).reads(values)
 
 
-def always_graded(column: str) -> bool:
-    return not _GRADED.isdisjoint(name_words(column.rpartition(".")[2]))
+def says_so_itself(values: Sequence[Any]) -> bool:
+    """Whether the cells are verdicts under any name."""
+    return bool(values) and all(as_text(value).lower() in _OUTRIGHT for value in values)

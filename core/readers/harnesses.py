@@ -6,20 +6,11 @@ from typing import Any
 from core.checks.gates import with_gates
 from core.errors import RegradeError
 from core.readers.attachments import Found
-from core.readers.grades import (
-    BLANK,
-    SCORE,
-    Grade,
-    Meanings,
-    Scale,
-    always_graded,
-    likeness,
-    looks_like_a_verdict,
-    scale_of,
-)
+from core.readers.columns.names import Likeness, always_graded, likeness
+from core.readers.columns.table import is_blank
+from core.readers.grades import BLANK, Grade, Meanings, Scale, looks_like_a_verdict, scale_of
 from core.readers.keys import key_fields
 from core.readers.source import Source
-from core.readers.table import is_blank
 from core.records import LETTERS, Item
 from core.tables.cells import split_prompt
 from core.tables.columns import join_columns
@@ -134,7 +125,7 @@ class Scores:
             return list(map(self._scale, names))
         names = [name for each in usual for name in self._values if f".{name}".endswith(f".{each}")]
         named = list(map(self._scale, names))
-        likely = [self._scale(name) for name in self._values if likeness(name) <= SCORE]
+        likely = [self._scale(name) for name in self._values if likeness(name) <= Likeness.SCORE]
         # A usual score that can't be read is asked about, unless another will do.
         return list(filter(self._reads, named)) or named or list(filter(self._reads, likely))
 

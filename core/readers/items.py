@@ -6,6 +6,7 @@ from typing import Any
 
 from core.errors import RegradeError
 from core.readers.attachments import Found, is_media_name
+from core.readers.columns.table import Table
 from core.readers.keys import (
     KINDS,
     YES_NO,
@@ -16,7 +17,6 @@ from core.readers.keys import (
     key_texts,
     position_of,
 )
-from core.readers.table import Table
 from core.readers.transcripts import (
     first_request,
     messages_in,
@@ -249,7 +249,7 @@ class Questions:
 
     def _is_remark(self, row: Row, question: str, keys: list[str]) -> bool:
         columns = self.table.columns
-        if "question" not in columns:
+        if "question" not in columns or "messages" in columns:
             return _REMARK.fullmatch(self.table.text(row, "id")) is not None
         is_bare = not keys and not self.table.text(row, "response")
         if not question:

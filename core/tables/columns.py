@@ -9,6 +9,7 @@ from typing import Any
 
 from core.errors import RegradeError
 from core.records import LETTERS
+from core.tables.cells import as_object
 
 Names = Mapping[str, Sequence[str]]
 """Each field's usual column names, the likeliest first."""
@@ -129,10 +130,15 @@ def split_columns(wanted: str) -> list[str]:
 
 
 def value_at(holder: Any, path: str) -> Any:
-    """A column's cell, or what a path such as `doc.question` or `outputs.0` leads to."""
+    """A column's cell, or what a path such as `doc.question` or `outputs.0` leads to.
+
+    A name within a list of objects, as in `samples.text`, gives a list.
+    """
     if isinstance(holder, list):
+        if not path[:1].isdigit():
+            return [value_at(member, path) for member in holder] or None
         holder = {str(position): member for position, member in enumerate(holder)}
-    if not isinstance(holder, dict):
+    if (holder := as_object(holder)) is None:
         return None
     if path in holder or "." not in path:
         return holder.get(path)
@@ -145,10 +151,11 @@ def value_at(holder: Any, path: str) -> Any:
 def paths_in(holder: Mapping[str, Any], depth: int = 3) -> Iterator[str]:
     """The path of each value that is no object, at most `depth` names long."""
     for name, value in holder.items():
-        if not isinstance(value, dict):
+        inner = as_object(value[0] if isinstance(value, list) and value else value)
+        if inner is None:
             yield name
         elif depth > 1:
-            yield from (f"{name}.{path}" for path in paths_in(value, depth - 1))
+            yield from (f"{name}.{path}" for path in paths_in(inner, depth - 1))
 
 
 def without(holder: Mapping[str, Any], paths: Collection[str]) -> dict[str, Any]:

@@ -195,6 +195,10 @@ def xlsx():
 
 
 LMMS = {"doc_id": 0, "target": "A", "filtered_resps": ["A"], "input": "Q?\nA. x\nB. y"}
+TURNS = [
+    {"role": "user", "content": [{"type": "text", "text": "Go."}, {"type": "tool_result"}]},
+    {"role": "assistant", "content": "Ok.", "tool_calls": [{"function": {"name": "f"}}]},
+]
 DOCUMENTS = [
     [
         row("1", image=PICTURE, kind="choice", epoch=1, hit=1, model="m", video="v", latency=1),
@@ -205,6 +209,43 @@ DOCUMENTS = [
     [ranked([" up", " down"], [-2, -1], acc=1.0, filter="none", metrics=["acc"])],
     [LMMS | {"score": {"pred_answer": "A", "answer": "A"}, "token_counts": [{"input_tokens": 1}]}],
     [{"video_id": "1", "questions": [row("1"), row("2")]}],
+    [row(n, response=["A", "B"], pred=["A", "B"], score=[1, 0], passages=["p"]) for n in (1, 2)],
+    [
+        {
+            "question": "Q?",
+            "gold": "x",
+            "a": {"output": "x", "f1": 1},
+            "b": {"output": "y", "f1": 0.5},
+        }
+    ],
+    [{"task_id": 1, "reward": 1, "info": {"task": {"instruction": "Go."}}, "traj": TURNS}],
+    [{"user_input": TURNS, "reference_tool_calls": [{"name": "f"}], "tool_call_accuracy": 1}],
+    [
+        {
+            "sample_id": "s",
+            "interaction_type": "agentic",
+            "input": {"raw": "Go."},
+            "messages": TURNS,
+        }
+        | {"evaluation": {"score": 1, "is_correct": True}, "answer_attribution": [{}]}
+    ],
+    [
+        {"index": n, "A": "x", "B": "y", "prediction": "A", "question": "Q?", "answer": "A"}
+        for n in (1, 1000001)
+    ],
+    {"schema_version": "ATIF-v1", "steps": [{"step_id": 1, "source": "agent", "message": "Hi."}]},
+    {
+        "adapter_spec": {"method": "multiple_choice_joint"},
+        "request_states": [
+            {"train_trial_index": 0, "request": {}, "output_mapping": {"A": "x"}}
+            | {
+                "instance": {
+                    "id": 1,
+                    "references": [{"output": {"text": "x"}, "tags": ["correct"]}],
+                }
+            }
+        ],
+    },
 ]
 BYTES = [*((n, ORDINARY[n]) for n in ("titles.csv", "utf16.csv", "lines.jsonl", "wrapped.json")),
          ("a.parquet", ORDINARY["table.parquet"]), ("a.gz", ORDINARY["lines.jsonl.gz"]),

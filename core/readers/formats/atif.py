@@ -5,9 +5,9 @@ from typing import Any
 
 from core.readers.attachments import Attachments
 from core.readers.attempts import imported_attempt
+from core.readers.columns.table import plain_value
 from core.readers.harnesses import amount_of, harness_item
 from core.readers.source import Format, Head, Result, Source
-from core.readers.table import plain_value
 from core.readers.transcripts import (
     first_of,
     first_request,

@@ -6,10 +6,10 @@ from typing import Any
 
 from core.readers.attachments import Attachments
 from core.readers.attempts import imported_attempt
+from core.readers.columns.table import plain_value
 from core.readers.formats.atif import attempt_fields
 from core.readers.harnesses import Scores, harness_item
 from core.readers.source import Format, Head, Result, Source
-from core.readers.table import plain_value
 from core.readers.transcripts import last_reply, mapping_of
 from core.records import Call
 from core.tables.columns import value_at

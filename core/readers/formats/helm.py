@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.readers.attempts import imported_attempt
+from core.readers.columns.table import plain_value
 from core.readers.harnesses import Scores, amount_of, harness_item
 from core.readers.source import Format, Head, Result, Source
-from core.readers.table import plain_value
 from core.readers.transcripts import list_of, mapping_of
 from core.records import LETTERS, Call, Item
 from core.tables.columns import value_at

@@ -5,11 +5,12 @@ from itertools import chain
 from typing import Any
 
 from core.readers.attempts import imported_attempt
-from core.readers.grades import INSPECT, Meanings, likeness
+from core.readers.columns.names import likeness
+from core.readers.columns.table import plain_value
+from core.readers.grades import INSPECT, Meanings
 from core.readers.harnesses import Scores, amount_of, harness_item
 from core.readers.keys import key_texts
 from core.readers.source import Format, Head, Result, Source
-from core.readers.table import plain_value
 from core.readers.transcripts import content_text, list_of, mapping_of, messages_in
 from core.records import Call, Item
 from core.tables.archives import Archive

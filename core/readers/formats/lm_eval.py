@@ -7,11 +7,11 @@ from typing import Any
 
 from core.errors import RegradeError
 from core.readers.attempts import imported_attempt
+from core.readers.columns.table import plain_value
 from core.readers.grades import Grade
 from core.readers.harnesses import Scores, harness_item
 from core.readers.keys import KeyBase, as_letter, key_texts, position_of
 from core.readers.source import Format, Head, Result, Source
-from core.readers.table import plain_value
 from core.readers.transcripts import content_text, list_of, mapping_of
 from core.records import LETTERS, Call, Evidence, Item
 from core.tables.cells import as_list, options_in_cell, options_in_columns

@@ -6,6 +6,7 @@ from typing import Any
 
 from core.errors import RegradeError
 from core.readers.attempts import circular, imported_attempt, is_circular, rotation_of
+from core.readers.columns.table import plain_value
 from core.readers.formats.lm_eval import (
     VERDICTS,
     first_text,
@@ -18,7 +19,6 @@ from core.readers.grades import Grade
 from core.readers.harnesses import Scores, amount_of
 from core.readers.keys import KeyBase, as_letter, find_key_base, key_texts, position_of
 from core.readers.source import Format, Result, Source
-from core.readers.table import plain_value
 from core.readers.transcripts import first_of, list_of, mapping_of
 from core.records import Call, Item
 from core.scoring.answers import score_response
@@ -30,6 +30,7 @@ _USUAL = (
     *("true_false", "is_correct", "correct", "Correctness"),
     *VERDICTS,
     *("anls", "rating", "scores", "acc_score", "llm_as_judge_eval", "gpt_eval_score"),
+    "MRA:.5:.95:.05",
 )
 _EXTRACTED = (
     *("pred_answer", "parsed_pred", "pred_parsed", "parsed_prediction", "pred_letter"),
@@ -78,11 +79,14 @@ def _scores(row: Row) -> dict[str, Any]:
 
 
 def _sample(row: Row) -> dict[str, Any]:
-    """The first metric's object. In a `submission`, `answer` is the model's."""
+    """The first metric's object; a `submission` only if there is no other."""
     objects = {name: value for name, value in _metrics(row).items() if isinstance(value, dict)}
-    submission = objects.pop("submission", {})
-    rest = {name: value for name, value in submission.items() if name not in (*_GOLD, *_EXTRACTED)}
-    return next(iter(objects.values()), rest)
+    sample = next(
+        (v for name, v in objects.items() if name != "submission"), objects.get("submission", {})
+    )
+    # In what is only to be submitted, `answer` is the model's.
+    is_own = sample == objects.get("submission") and sample.keys().isdisjoint(_EXTRACTED)
+    return {name: value for name, value in sample.items() if not (is_own and name in _GOLD)}
 
 
 def _prompt(row: Row) -> str:

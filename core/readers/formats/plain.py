@@ -7,13 +7,14 @@ from typing import Any
 
 from core.checks.gates import with_gates
 from core.errors import RegradeError
-from core.readers.answer_columns import Answers, find_answers
 from core.readers.attempts import imported_attempt
+from core.readers.columns.answers import Answers, find_answers
+from core.readers.columns.names import Likeness, likeness
+from core.readers.columns.table import Table
 from core.readers.datasets import JoinedQuestions
-from core.readers.grades import BLANK, SCORE, likeness
+from core.readers.grades import BLANK
 from core.readers.items import Questions
 from core.readers.source import Format, Head, Layout, Result, Source
-from core.readers.table import Table
 from core.readers.transcripts import last_reply, messages_in, passages_in
 from core.records import Attempt, Call, Item
 from core.tables.cells import as_list
@@ -44,7 +45,7 @@ def _check(questions: Questions, first: Answers) -> None:
         what = "the question (if another file has it, pass --questions FILE)"
         table.require("question", what, "questions")
     is_judged = first.verdict and (
-        "verdict" in table.mapping or likeness(first.verdict.column) <= SCORE
+        "verdict" in table.mapping or likeness(first.verdict.column) <= Likeness.SCORE
     )
     # A dataset may have a `score` or a `grade` too, but then it also has keys.
     only_verdicts = is_judged and ("verdict" in table.mapping or "answer" not in table.columns)
@@ -52,8 +53,7 @@ def _check(questions: Questions, first: Answers) -> None:
         last_reply(messages_in(value)) for value in table.values(table.column("messages"))
     )
     if not (first.response or has_replies or only_verdicts):
-        table.columns.pop("response", None)
-        table.require("response", "the model's response (a dataset is for `regrade run`)")
+        raise table.lacking("response", "the model's response (a dataset is for `regrade run`)")
     has_more = table.columns.keys() & {"messages", "passages"}
     if not (first.verdict or questions.has_keys or has_more):
         bare = "" if questions.has_text else " (if another file has it, pass --questions FILE)"

@@ -30,7 +30,7 @@ from core.tables.rows import NotUnderstood, Row, as_flag, as_id, as_text
 SLICES = ("duration", "domain", "subcategory", "l2category", "difficulty", "split")
 _OF_THE_ATTEMPT = ("error", "model", "repeat", "rationale", "messages", "passages")
 _OF_AN_ANSWER = ("response", "verdict", "credit", "extracted")
-"""`answer_columns.py` settles these, and then calls `take`."""
+"""`answers.py` settles these, and then calls `take`."""
 _SHAPES: dict[str, Callable[[Any], object]] = {
     "messages": lambda value: is_transcript(value) or as_list(value) == [],
     "passages": lambda value: as_list(value) is not None,
@@ -41,7 +41,7 @@ _SHAPES: dict[str, Callable[[Any], object]] = {
 """A column of such a field's name, but with other cells, holds something else."""
 # A question's id and text are its identity in a workspace, so these count only in a file that
 # can't be read without them.
-_OTHER_QUESTIONS = "user_input instruction problem_statement question_content task_description"
+_OTHER_QUESTIONS = "user_input instruction problem_statement question_content origin_prompt"
 _OTHER_IDS = "task_id instance_id query_id example_id unique_id custom_id uuid"
 _OTHER_REPEATS = "trial trial_index sample_index sample_idx sample attempt rollout run_index seed"
 
@@ -105,7 +105,7 @@ class Table:
             cells = (self.cell(row, column) for row in rows)
             return list(islice((cell for cell in cells if not is_blank(cell)), HEAD_ROWS))
 
-        return filled(self.sample) or filled(self.rows_ahead())
+        return filled(self.sample) or filled(self.rows_ahead() if column else ())
 
     def column(self, field: str) -> str:
         return self.columns.get(field, ("",))[0]
@@ -121,12 +121,16 @@ class Table:
 
     def require(self, field: str, what: str, *remedies: str) -> None:
         if field not in self.columns:
-            next(islice(self.source.rows(), len(self.sample), None), None)
-            raise NotUnderstood(
-                f"{self.source.path}: no column holds {what}. {listing(self.header)} "
-                f"Rename that column to `{field}`, or name it with --map {field}=COLUMN.",
-                remedies=("map", *remedies),
-            )
+            raise self.lacking(field, what, *remedies)
+
+    def lacking(self, field: str, what: str, *remedies: str) -> NotUnderstood:
+        # A file that is cut off may have lost the column; that is then the error to give.
+        next(islice(self.source.rows(), len(self.sample), None), None)
+        return NotUnderstood(
+            f"{self.source.path}: no column holds {what}. {listing(self.header)} "
+            f"Rename that column to `{field}`, or name it with --map {field}=COLUMN.",
+            remedies=("map", *remedies),
+        )
 
     def take(self, columns: Iterable[str]) -> None:
         """Count these as the columns of the models' answers."""
@@ -135,8 +139,8 @@ class Table:
 
     def free(self, columns: Iterable[str]) -> list[str]:
         """Those that feed no field, and lie within none that does."""
-        used = self.used_columns
-        return [c for c in columns if c not in used and c.partition(".")[0] not in used]
+        tops = ((c, c if c in self._seen else c.partition(".")[0]) for c in columns)
+        return [column for column, top in tops if self.used_columns.isdisjoint((column, top))]
 
     def extras(self, row: Row, taken: frozenset[str]) -> dict[str, Any]:
         """The fields that have no place of their own."""
@@ -185,6 +189,8 @@ class Table:
         for field, fits in _SHAPES.items():
             if field in self.columns and not all(map(fits, self.values(self.column(field)))):
                 self._default(field, "")
+        if (column := self.column("rationale")) and self._are_verdicts(column):
+            self._default("rationale", "")
         if self._correct_is_the_key():
             self._default("answer", self.column("verdict"))
         repeat = "" if "repeat" in self.columns else self._other(_OTHER_REPEATS)
@@ -223,9 +229,11 @@ class Table:
             return False
         if "question" in self.columns and not self.columns.keys() & {"response", "messages"}:
             return True
+        return not self._are_verdicts(column)
+
+    def _are_verdicts(self, column: str) -> bool:
         values = [each for value in self.values(column) for each in as_list(value) or [value]]
-        scale = scale_of(column, values, self.source.options.verdicts)
-        return not all(map(scale.read, values))
+        return scale_of(column, values, self.source.options.verdicts).reads(values)
 
 
 def is_blank(value: Any) -> bool:

@@ -6,26 +6,16 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from core.errors import RegradeError
-from core.readers.grades import (
-    OPINION,
-    SCORE,
-    SIMPLE_QA,
-    UNLIKE,
-    VERDICT,
-    Meanings,
-    Scale,
-    always_graded,
-    likeness,
-    scale_of,
-)
+from core.readers.columns.names import Likeness, always_graded, likeness
+from core.readers.columns.table import is_blank
+from core.readers.grades import SIMPLE_QA, Meanings, Scale, says_so_itself, scale_of
 from core.readers.items import Questions
 from core.readers.keys import YES_NO
-from core.readers.table import is_blank
 from core.records import Item
 from core.scoring.answers import score_response
 from core.tables.cells import as_list
 from core.tables.columns import RESULT_NAMES, simple_name
-from core.tables.rows import Row, as_id, as_text
+from core.tables.rows import Row, as_flag, as_id, as_text
 
 _BEYOND_DOUBT = frozenset(map(simple_name, RESULT_NAMES["verdict"]))
 
@@ -40,11 +30,14 @@ class _Reading(NamedTuple):
 
 
 class VerdictColumns:
-    """`listed` says that the response's cells, and so the verdict's, are lists of samples."""
+    """`listed` says that the response's cells, and so the verdict's, are lists of samples.
 
-    def __init__(self, questions: Questions, response: str, listed: bool) -> None:
+    `paired` says that the columns to choose from are named for this response's model.
+    """
+
+    def __init__(self, questions: Questions, response: str, listed: bool, *, paired: bool) -> None:
         self._questions, self._table = questions, questions.table
-        self._response, self._listed = response, listed
+        self._response, self._listed, self._paired = response, listed, paired
         self._source = questions.source
 
     def scale(self, column: str) -> Scale:
@@ -60,7 +53,7 @@ class VerdictColumns:
     def choose(self, columns: Sequence[str]) -> tuple[Scale | None, Scale | None]:
         """The verdict among `columns`, if any; and a graded score beside it."""
         stated = self._source.options.verdicts
-        named = sorted((c for c in columns if likeness(c) != UNLIKE), key=_rank)
+        named = sorted(filter(self._is_candidate, columns), key=_rank)
         scales = [self.scale(column) for column in named if self._values(column)]
         believed = [scale for scale in scales if self.reads(scale) and self._is_believed(scale)]
         if stated and not believed:
@@ -69,8 +62,7 @@ class VerdictColumns:
         for scale in scales:
             is_first = _rank(scale.column) < 0 or not believed
             if is_first and not self.reads(scale) and self._must_be_asked(scale):
-                unknown = [value for value in self._values(scale.column) if not scale.read(value)]
-                raise scale.unknown(unknown, str(self._source.path))
+                raise scale.unknown(self._values(scale.column), str(self._source.path))
         plain = [scale for scale in believed if not scale.graded]
         graded = sorted(
             (s for s in believed if s.graded), key=lambda s: not always_graded(s.column)
@@ -81,6 +73,23 @@ class VerdictColumns:
 
     def reads(self, scale: Scale) -> bool:
         return scale.reads(self._values(scale.column))
+
+    def suspects(self, columns: Sequence[str]) -> list[str]:
+        """Those that are true where the answers are right, under a name that says nothing."""
+        flags = (
+            c for c in columns if (cells := self._cells(c)) and None not in map(as_flag, cells)
+        )
+        return [column for column in flags if self._tracks_the_key(Scale(column), 0.4)]
+
+    def _is_candidate(self, column: str) -> bool:
+        if (like := likeness(column)) == Likeness.UNLIKE:
+            return says_so_itself(self._cells(column))
+        # Each of a list of passages may have a `score` too.
+        in_a_list = "." in column and any(isinstance(cell, list) for cell in self._values(column))
+        return like == Likeness.VERDICT or not in_a_list
+
+    def _cells(self, column: str) -> list[Any]:
+        return [row[column] for row in self._table.sample if not is_blank(row.get(column))]
 
     def _values(self, column: str) -> list[Any]:
         cells = self._table.values(column)
@@ -132,21 +141,29 @@ class VerdictColumns:
     def _is_believed(self, scale: Scale) -> bool:
         """`success` may say that a call went through, and `score` may be a confidence."""
         like = likeness(scale.column)
-        if like == VERDICT or scale.meanings.stated or always_graded(scale.column):
+        if like == Likeness.VERDICT or scale.meanings.stated or always_graded(scale.column):
+            return True
+        if says_so_itself(self._values(scale.column)) or (self._paired and not scale.graded):
             return True
         if not self._answers:
-            return like == SCORE or self._is_about_an_agent(scale)
+            return like == Likeness.SCORE or self._is_about_an_agent(scale)
         could_answer = simple_name(scale.column) == "result" and all(
             as_text(value).lower() in YES_NO and item.kind == "yes_no"
             for value, (_, item, _) in zip(self._values(scale.column), self._answers, strict=False)
         )
-        if like == OPINION or could_answer:
+        if like == Likeness.OPINION or could_answer:
             return self._tracks_the_key(scale, 0.4)
         if not self._is_partial(scale):
-            return True
+            return not self._is_a_constant(scale)
         if sure := self._credits(scale, lambda reading: reading.right and reading.firm):
             return sure.count(1) >= len(sure) / 2
         return any(item.kind != "choice" for _, item, _ in self._answers)
+
+    def _is_a_constant(self, scale: Scale) -> bool:
+        """As a question's worth in points is: 1 on every row, though some are plainly wrong."""
+        if set(map(as_id, self._values(scale.column))) != {"1"} or len(self._answers) < 3:
+            return False
+        return any(reading.firm and not reading.right for reading in self._readings)
 
     def _is_about_an_agent(self, scale: Scale) -> bool:
         """With no key to score by, a plain yes or no is the only verdict that there can be."""
@@ -155,7 +172,7 @@ class VerdictColumns:
     def _is_simple_qa(self, column: str, values: list[Any]) -> bool:
         """Letters may as well be options or school marks, so the answers must bear them out."""
         letters = {as_id(value).lower() for value in values}
-        if not letters or not letters <= SIMPLE_QA.keys() or likeness(column) > SCORE:
+        if not letters or not letters <= SIMPLE_QA.keys() or likeness(column) > Likeness.SCORE:
             return False
         if any(item.kind == "choice" for _, item, _ in self._answers):
             return False
@@ -170,7 +187,7 @@ class VerdictColumns:
         if simple_name(column) in _BEYOND_DOUBT - {"correct"}:
             return True
         is_code = max(map(len, values)) < 25 and column in self._table.header
-        if not is_code or likeness(column) == OPINION:
+        if not is_code or likeness(column) == Likeness.OPINION:
             return False
         if scale.meanings.stated or not self._answers:
             return True
@@ -192,7 +209,7 @@ class VerdictColumns:
         first = scales[0]
         if _rank(first.column) < 0:
             return first
-        limit = max(SCORE, _rank(first.column))
+        limit = max(Likeness.SCORE, _rank(first.column))
         rivals = [s for s in scales[1:] if _rank(s.column) <= limit and self._differ(first, s)]
         if not rivals:
             return first

@@ -1,0 +1,147 @@
+"""Which columns of a table hold each model's answers."""
+
+from dataclasses import dataclass
+
+from core.errors import RegradeError
+from core.readers.columns.names import Likeness, likeness, looks_like_a_response, model_name, stem
+from core.readers.columns.responses import (
+    READINGS,
+    find_extracted,
+    find_responses,
+    first_sample,
+    is_listed,
+)
+from core.readers.columns.table import Table
+from core.readers.columns.verdicts import VerdictColumns
+from core.readers.grades import Scale, looks_like_a_verdict, scale_of
+from core.readers.items import Questions
+from core.tables.columns import join_columns, simple_name
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The columns of one model's answers. A field that no column holds is empty."""
+
+    model: str
+    response: str
+    verdict: Scale | None
+    credit: Scale | None
+    extracted: str
+    listed: bool
+    """Whether each cell is a list of samples."""
+    suspects: list[str]
+    """Where no verdict was found, the columns that behave like one."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {
+            "response": self.response,
+            "verdict": self.verdict.column if self.verdict else "",
+            "credit": self.credit.column if self.credit else "",
+            "extracted": self.extracted,
+        }
+
+
+def find_answers(questions: Questions) -> list[Answers]:
+    """One for a table with a row for each answer; several if each model has its own columns."""
+    table, account = questions.table, questions.source.account
+    table.take(())
+    responses, passed_over = find_responses(questions)
+    verdicts = table.columns.get("verdict", ()) if "verdict" in table.mapping else None
+    responses = _judged(table, responses, verdicts) if verdicts else responses or [""]
+    names = list(map(model_name, responses))
+    names = names if len(set(names)) == len(names) else responses
+    named = verdicts or [None if verdicts is None else ""] * len(responses)
+    found = [
+        _answers(questions, name, response, responses, verdict)
+        for name, response, verdict in zip(names, responses, named, strict=True)
+    ]
+    table.take(column for answers in found for column in answers.columns.values() if column)
+    for field in found[0].columns:
+        if columns := [name for answers in found if (name := answers.columns[field])]:
+            account.mapping[field] = join_columns(columns)
+    _report_unused(table, found, table.free(passed_over))
+    return found
+
+
+def _judged(table: Table, responses: list[str], verdicts: tuple[str, ...]) -> list[str]:
+    """The response that each of the named verdicts is about."""
+    if len(verdicts) == len(responses or [""]):
+        return responses or [""]
+    by_stem = {stem(response): response for response in responses}
+    if not all(stem(verdict) in by_stem for verdict in verdicts):
+        raise RegradeError(
+            f"{table.source.path}: --map verdict= needs one column for each of the responses, "
+            "in their order. Name both, as in --map response=A,B --map verdict=X,Y.",
+            remedies=("map",),
+        )
+    return [by_stem[stem(verdict)] for verdict in verdicts]
+
+
+def _answers(
+    questions: Questions, model: str, response: str, responses: list[str], named: str | None
+) -> Answers:
+    """`named` is the verdict's column where that has been settled, and empty if there is none."""
+    table, alone = questions.table, len(responses) < 2
+    credits = [table.column("credit")] if "credit" in table.mapping else []
+    others = [c for c in table.free(table.header + table.nested) if c not in responses + credits]
+    own = [column for column in others if stem(response) and stem(column) == stem(response)]
+    paired = any(likeness(column) != Likeness.UNLIKE for column in own)
+    if alone and not paired:
+        rivals = (column for column in others if simple_name(column) not in READINGS)
+        foreign = set(map(stem, filter(looks_like_a_response, rivals))) - {()}
+        own = [column for column in others if stem(column) not in foreign]
+    listed = is_listed(questions, response, [named] if named else own)
+    columns = VerdictColumns(questions, response, listed, paired=paired)
+    if named is None:
+        verdict, credit = columns.choose(own)
+    else:
+        verdict, credit = columns.scale(named) if table.values(named) else None, None
+    if alone and named != "":
+        credit = _credit(table, verdict, columns) or credit
+    extracted = find_extracted(questions, response, own, listed) if response else ""
+    suspects = [] if verdict or credit else columns.suspects(own)
+    return Answers(model, response, verdict or credit, credit, extracted, listed, suspects)
+
+
+def _credit(table: Table, verdict: Scale | None, columns: VerdictColumns) -> Scale | None:
+    """`--verdicts` speaks of the credit only where there is no other verdict."""
+    column, options = table.column("credit"), table.source.options
+    if not column or (verdict and verdict.column == column):
+        return None
+    meanings = scale_of(
+        column, table.values(column), None if verdict else options.verdicts
+    ).meanings
+    scale = Scale(column, meanings, graded=True)
+    return scale if "credit" in options.mapping or columns.reads(scale) else None
+
+
+def _report_unused(table: Table, found: list[Answers], passed_over: list[str]) -> None:
+    source, free = table.source, table.free(table.header + table.nested)
+    named = [column for column in free if likeness(column) != Likeness.UNLIKE]
+    verdicts = [column for column in named if looks_like_a_verdict(column, table.values(column))]
+    verdicts += [c for answers in found for c in answers.suspects if c not in verdicts]
+    texts = [
+        column
+        for column in filter(looks_like_a_response, free)
+        if isinstance(first_sample(first_sample(table.values(column))), str | int)
+    ]
+    source.account.unused = [column for column in free if column in verdicts + texts]
+    if passed_over:
+        source.warn(
+            f"not read as a model's answers: {', '.join(passed_over[:20])}. "
+            "To choose the models, pass --map response=COLUMN,COLUMN."
+        )
+    if "verdict" in source.options.mapping or any(answers.verdict for answers in found):
+        return
+    if source.options.verdicts:
+        raise RegradeError(
+            f"{source.path}: no column has only the values that --verdicts names. "
+            "Name the column with --map verdict=COLUMN.",
+            remedies=("map", "verdicts"),
+        )
+    if verdicts:
+        source.warn(
+            f"not taken for a verdict: {', '.join(verdicts[:20])}. If one is the harness's, "
+            "pass --map verdict=COLUMN."
+        )

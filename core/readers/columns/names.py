@@ -1,0 +1,109 @@
+"""What a column's name suggests: a verdict, a response, and the model that either belongs to."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from core.tables.columns import RESULT_NAMES, simple_name
+
+
+class Likeness(IntEnum):
+    """How surely a name is a verdict's, the surest first."""
+
+    VERDICT = 0
+    """`is_correct`, `judgement`"""
+    SCORE = 1
+    """`score`, `result`, `f1`"""
+    OPINION = 2
+    """`success`, `quality_score`"""
+    UNLIKE = 3
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_OF_A_VERDICT = _set(
+    "correct correctness iscorrect incorrect wrong right hit pass passed verdict judge judged "
+    "judgement judgment grader acceptable resolved solved em exactmatch match matched equiv "
+    "equivalent acc accuracy accurate 正确 是否正确 对错"
+)
+_GRADED = _set("f1 anls reward rewards credit")
+_OF_A_SCORE = _GRADED | _set("score scores grade grades graded result outcome eval evaluation 得分")
+_OF_AN_OPINION = _set(
+    "success ok valid flag check status label rating annotator rater metrics bleu rouge rougel "
+    "recall similarity faithfulness relevancy"
+)
+_FILLERS = _set("is if was true false exact final answer model llm auto human letter value gpt")
+_OF_SOMETHING_ELSE = _set(
+    "confidence prob probability logprob format retrieval difficulty num count total n safety"
+)
+_OTHER_NOUNS = _set(
+    "answer answers option choice index idx key model prompt reason reasoning rationale response "
+    "output explanation time level length tokens cost id name type method error gt pred log"
+)
+"""`correct_option` is an option, and `judge_model` a model."""
+_OF_A_JUDGE = re.compile(r"^is_|^(judge|grader)_(response|output|answer)$")
+
+RESPONSES = frozenset(map(simple_name, RESULT_NAMES["response"]))
+MEMBERS = RESPONSES | {"solution", "answer", "text"}
+"""What a response is called within a model's object."""
+AFFIX = re.compile(
+    r"^(?:response|prediction|pred|output|answer)[_ .:-]+|[_ .:-]+(?:response|prediction|pred"
+    r"|output|answer)$",
+    re.IGNORECASE,
+)
+DERIVED = re.compile(
+    r"majority|vote|consensus|ensemble|agree|entropy|correct|error|label|truth|gold|human|score"
+    r"|count|length|tokens|latency|level|rank|grade|^(is|has|num|n)[_ ]"
+    r"|[_ .](type|index|idx|format|time|id)$",
+    re.IGNORECASE,
+)
+"""A label or a summary, which is no model's answer however much its cells look like one."""
+
+
+@lru_cache(maxsize=4096)
+def name_words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold())) or ("",)
+
+
+def last_step(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+@lru_cache(maxsize=4096)
+def likeness(column: str) -> Likeness:
+    words, own = name_words(column), set(name_words(last_step(column)))
+    is_other = words[-1] in _OTHER_NOUNS and not _OF_A_JUDGE.match("_".join(words))
+    if is_other or not _OF_SOMETHING_ELSE.isdisjoint(words):
+        return Likeness.UNLIKE
+    if own & _OF_A_VERDICT or own >= {"true", "false"}:
+        return Likeness.VERDICT
+    if own & _GRADED or (own & _OF_A_SCORE and own <= _OF_A_SCORE | _FILLERS):
+        return Likeness.SCORE
+    known = _OF_A_VERDICT | _OF_A_SCORE | _OF_AN_OPINION
+    is_known = any(word.rstrip("0123456789") in known for word in words)
+    return Likeness.OPINION if is_known else Likeness.UNLIKE
+
+
+def always_graded(column: str) -> bool:
+    return not _GRADED.isdisjoint(name_words(last_step(column)))
+
+
+def looks_like_a_response(column: str) -> bool:
+    name = last_step(column)
+    named = simple_name(name) in RESPONSES or AFFIX.search(name) or column.endswith(".solution")
+    return bool(named) and not DERIVED.search(column) and likeness(column) == Likeness.UNLIKE
+
+
+def stem(column: str) -> tuple[str, ...]:
+    """What `answer_gpt4` and `judge_gpt4` have in common."""
+    generic = MEMBERS | _OF_A_VERDICT | _OF_A_SCORE | {"is", "if"}
+    return tuple(word for word in name_words(column) if word not in generic)
+
+
+def model_name(column: str) -> str:
+    steps = column.split(".")
+    name = ".".join(step for step in steps if len(steps) == 1 or simple_name(step) not in MEMBERS)
+    return AFFIX.sub("", name) or column

@@ -1,0 +1,188 @@
+"""Which columns of a table hold the models' responses, and what a harness read in them."""
+
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+from core.readers.columns.names import (
+    AFFIX,
+    DERIVED,
+    MEMBERS,
+    RESPONSES,
+    Likeness,
+    last_step,
+    likeness,
+    stem,
+)
+from core.readers.columns.table import Table
+from core.readers.grades import looks_like_a_verdict
+from core.readers.items import Questions
+from core.readers.transcripts import reply_text
+from core.scoring.answers import parse_keys, read_answer
+from core.tables.cells import as_list
+from core.tables.columns import RESULT_NAMES, simple_name
+from core.tables.rows import as_text
+
+_PLURALS = ("responses", "outputs", "predictions", "completions", "generations")
+_SHORT = ("prediction", "pred", "modelanswer", "predicted", "predictedanswer", "predictions")
+"""Beside a longer response, these hold what the harness read in it."""
+READINGS = (
+    *map(simple_name, RESULT_NAMES["extracted"]),
+    *_SHORT,
+    *("extraction", "extract", "parsedprediction", "predparsed"),
+)
+_LONGEST_READING = 100
+
+
+def find_responses(questions: Questions) -> tuple[list[str], list[str]]:
+    """The responses' columns; and in a wide table the others that stand among them."""
+    table = questions.table
+    column = table.column("response")
+    if "response" in table.mapping:
+        return list(table.columns.get("response", ())), []
+    members = _members(table)
+    if column and not (simple_name(column) in _PLURALS and _is_parent(column, members)):
+        return [_fullest(table, column)], []
+    if "messages" in table.columns and not any(map(AFFIX.search, table.free(table.header))):
+        return [], []
+    block, others = _block(questions, members)
+    return (block, others) if block else (members, [])
+
+
+def first_sample(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and value else value
+
+
+def _fullest(table: Table, column: str) -> str:
+    """`pred` is the response, unless another column has the words that it was read from."""
+    if simple_name(column) not in _SHORT:
+        return column
+
+    def texts(name: str) -> list[str]:
+        return [as_text(first_sample(row.get(name))).lower() for row in table.sample]
+
+    def length(name: str) -> int:
+        return sum(map(len, texts(name)))
+
+    # Qwen's evaluation of maths, which many have copied, calls the response `code`.
+    rivals = [
+        name for name in table.free(table.header) if simple_name(name) in RESPONSES | {"code"}
+    ]
+    longest = max(rivals, key=length, default=column)
+    holds_it = fmean(
+        short in long for short, long in zip(texts(column), texts(longest), strict=True)
+    )
+    return longest if holds_it >= 0.5 and length(longest) > 2 * length(column) else column
+
+
+def _block(questions: Questions, members: list[str]) -> tuple[list[str], list[str]]:
+    """The first block of columns that hold answers."""
+    table = questions.table
+    free = [column for column in table.free(table.header) if not _is_parent(column, members)]
+    verdicts = [column for column in free if looks_like_a_verdict(column, table.values(column))]
+    judged = {stem(column) for column in verdicts} - {()}
+    block: list[str] = []
+    others: list[str] = []
+    ended = False
+    for column in free:
+        if DERIVED.search(column) or likeness(column) == Likeness.VERDICT:
+            # One model's own verdict or latency may stand between the models.
+            words = set(stem(column))
+            ended |= bool(block) and not any(words >= set(stem(name)) for name in block)
+        elif column in verdicts and stem(column) in map(stem, block):
+            continue
+        elif (stem(column) in judged and column not in verdicts) or (
+            not ended and _holds_answers(questions, column)
+        ):
+            block.append(column)
+        else:
+            others.append(column)
+    return block, others
+
+
+def _holds_answers(questions: Questions, column: str) -> bool:
+    filled = read = right = 0
+    for row, item in questions.outlines:
+        if text := (questions.response(row.get(column), item) or "").strip():
+            answer = read_answer(text, item.kind, item.options).answer
+            filled += 1
+            right += answer is not None and answer.lower() in map(str.lower, item.accepted)
+            read += answer is not None and item.kind in ("choice", "yes_no") and not text.isdigit()
+    if AFFIX.search(column):
+        return filled > 0
+    return filled > 0 and (read >= 0.5 * filled or right >= 0.2 * filled)
+
+
+def _is_parent(column: str, paths: list[str]) -> bool:
+    return any(path.startswith(f"{column}.") for path in paths)
+
+
+def _members(table: Table) -> list[str]:
+    """The responses within objects, such as `gpt4.solution` and `responses.gpt4`."""
+    objects = defaultdict(list)
+    for path in table.free(table.nested):
+        objects[path.rpartition(".")[0]].append(path)
+    found = []
+    for parent, paths in objects.items():
+        top = parent.partition(".")[0]
+        if simple_name(top) in ("metadata", "meta", "doc") or _is_reply(table, top):
+            continue
+        named = [path for path in paths if simple_name(last_step(path)) in MEMBERS]
+        if named and not DERIVED.search(parent):
+            longest = max(named, key=lambda path: len(as_text(table.values(path))))
+            # A dataset's objects may have a `text` or an `answer` too, but no verdict beside it.
+            judged = any(likeness(path) <= Likeness.SCORE for path in paths)
+            found += [longest] * (judged or simple_name(last_step(longest)) in RESPONSES)
+        elif simple_name(top) in _PLURALS:
+            found += [path for path in paths if not DERIVED.search(path)]
+    return found
+
+
+def _is_reply(table: Table, column: str) -> bool:
+    return reply_text(first_sample(table.values(column))) is not None
+
+
+def is_listed(questions: Questions, response: str, others: list[str]) -> bool:
+    """Whether lists are samples, and not the parts of one answer, as `["A", "C"]` may be."""
+    table = questions.table
+    lists = [_samples(cell) for cell in table.values(response)] if response else []
+    if not lists or not all(lists) or max(map(len, lists)) < 2:
+        return False
+    for column in (name for name in others if likeness(name) <= Likeness.SCORE):
+        if values := table.values(column):
+            return as_list(values[0]) is not None
+    are_letters = all(len(as_text(each)) == 1 for cell in lists for each in cell)
+    select_all = any(item.select_all for _, item in questions.outlines)
+    return not (are_letters and (select_all or len(set(map(len, lists))) > 1))
+
+
+def _samples(cell: Any) -> list[Any]:
+    """Empty for `[1, 2]` as text, which may be an interval, and for the turns of a transcript."""
+    if isinstance(cell, str) and not cell.startswith(("['", '["')):
+        return []
+    members = as_list(cell) or []
+    are_replies = all(isinstance(m, dict) and m.get("role") == "assistant" for m in members)
+    return members if are_replies or reply_text(members) is None else []
+
+
+def find_extracted(questions: Questions, response: str, others: list[str], listed: bool) -> str:
+    """The column of what the harness read in the response."""
+    table = questions.table
+    if "extracted" in table.source.options.mapping:
+        return table.column("extracted")
+    parent = response.rpartition(".")[0]
+    by_name = {simple_name(column.removeprefix(parent)): column for column in others}
+    found = [table.column("extracted")] if table.column("extracted") in others else []
+    found += [by_name[name] for name in READINGS if name in by_name]
+    return next((column for column in found if _is_reading(questions, column, listed)), "")
+
+
+def _is_reading(questions: Questions, column: str, listed: bool) -> bool:
+    fitting = []
+    for row, item in questions.outlines:
+        cell = questions.table.cell(row, column)
+        if text := questions.response((as_list(cell) or [None])[0] if listed else cell, item):
+            is_open = item.kind not in ("choice", "yes_no")
+            fits = is_open or parse_keys(text, item.kind, item.options)
+            fitting.append(bool(fits) and len(text) <= _LONGEST_READING)
+    return bool(fitting) and fmean(fitting) >= 0.5
