@@ -38,7 +38,9 @@ const ACTIONS = {
   },
   reply(body) {
     page.request = null;
-    return body ? page.resolve({ ok: true, json: async () => body }) : page.reject(new Error("Lost."));
+    return body
+      ? page.resolve({ ok: true, headers: new Map(), json: async () => body })
+      : page.reject(new Error("Lost."));
   },
   label(cause, marked) {
     const { labelling } = page.session;

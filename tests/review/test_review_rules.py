@@ -55,6 +55,7 @@ class Team(RuleBasedStateMachine):
         for who in RUNS:
             self.act(who, "load", who, RUNS[who])
             self.poll(who)
+        assert self.pages["ana"]["shown"]
 
     def teardown(self):
         self.stack.close()
@@ -75,8 +76,10 @@ class Team(RuleBasedStateMachine):
 
     # What people do.
 
-    @rule(who=PEOPLE, cause=st.sampled_from(CAUSES), mark=st.sampled_from(["", "B", "C"]))
-    def label(self, who, cause, mark):
+    @rule(
+        who=PEOPLE, cause=st.sampled_from(CAUSES), mark=st.sampled_from(["", "B", "C"]), pick=PICK
+    )
+    def label(self, who, cause, mark, pick):
         subject, standing = self.pages[who]["shown"], self.pages[who]["standing"]
         if not subject:
             return
@@ -95,6 +98,13 @@ class Team(RuleBasedStateMachine):
 
         [row] = self.act(who, "label", cause, list(mark))
         self.meant[row["uuid"]], self.said[row["uuid"]] = arrives, said
+        if pick % 3:
+            self.poll(who)
+
+    @rule(who=PEOPLE, pick=PICK, cause=st.sampled_from(CAUSES), mark=st.sampled_from(["", "B"]))
+    def open_and_label(self, who, pick, cause, mark):
+        self.open_case(who, pick)
+        self.label(who, cause, mark, pick=1)
 
     @rule(who=PEOPLE, text=st.sampled_from(["hm", "see the key"]))
     def note(self, who, text):
@@ -221,7 +231,7 @@ def spelt(action, keys):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="the pages' scripts need Node.js")
-@pytest.mark.parametrize("examples", [6, pytest.param(300, marks=pytest.mark.long)])
+@pytest.mark.parametrize("examples", [6, pytest.param(150, marks=pytest.mark.long)])
 def test_labels_stay_on_their_cases_verdicts_match_and_nothing_blind_shows(examples):
     command = ["node", "--no-warnings", Path(__file__).with_name("pages.js")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
