@@ -1,10 +1,13 @@
-"""From a key press to the next case painted, in Chromium, beside plain Gradio components.
+"""From a key press to the next case painted, in Chromium, beside two baselines.
 
-Both apps show the same cases, each with a picture, and save the label through the same store. The
-clock runs from the key's event to the frame after the next case and its picture are in the page.
+A bare page only swaps a text and a picture that it has already decoded: no page can be quicker.
+Plain Gradio components show the same cases and save the label through the same store. The clock
+runs from the key's event to the frame after the next case and its picture are in the page.
+Typeset maths (MATH) and transcripts (tau-bench) need the public datasets.
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import shutil
@@ -14,6 +17,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -21,29 +26,44 @@ import numpy as np
 from PIL import Image, ImageDraw
 from playwright.sync_api import Browser, sync_playwright
 
+from annotations.exchange.importing import import_results
 from annotations.store.workspace import Workspace
 from annotations.study.study import Study
+from benchmarks import DATASETS
 from core.records import Item, Label, Record, Run
 from core.scoring.answers import score_response
 
 PRESSES = 60
+DELAYS = (0, 100)
+REAL = {"typeset maths": "math/math_cot_100.jsonl", "transcripts": "tau_bench/gpt-4o-airline.json"}
 
 _STOPWATCH = """([caseSelector, pictureSelector]) => {
-  const state = () => [document.querySelector(caseSelector)?.textContent,
-                       document.querySelector(pictureSelector)];
+  const name = (shown) => shown?.dataset.subject ?? shown?.textContent;
+  const state = () => [name(document.querySelector(caseSelector)),
+                       pictureSelector && document.querySelector(pictureSelector)];
   window.times = [];
   window.addEventListener("keydown", (event) => {
-    const [text, picture] = state(), source = picture.src;
+    const [before, picture] = state(), source = picture.src;
     const check = () => {
-      const [newText, newPicture] = state();
-      if (newText === text || !newPicture?.complete || newPicture.src === source) {
-        return requestAnimationFrame(check);
-      }
+      const [after, next] = state();
+      const pictured = !pictureSelector || (next?.complete && next.src !== source);
+      if (!after || after === before || !pictured) return requestAnimationFrame(check);
       setTimeout(() => window.times.push(performance.now() - event.timeStamp));
     };
     requestAnimationFrame(check);
   }, true);
 }"""
+_BARE = """<!doctype html><p id="question"></p><div id="picture"></div><script>
+const cases = %s.map(([text, src]) => [text, Object.assign(new Image(), {src})]);
+function next() {
+  const [text, image] = cases.shift();
+  question.textContent = text;
+  picture.replaceChildren(image);
+  setTimeout(() => cases[0][1].decode(), 20);
+}
+document.addEventListener("keydown", next);
+next();
+</script>"""
 _KEY_CLICKS_BUTTON = """<script>
 document.addEventListener("keydown", () => document.getElementById("label").click());
 </script>"""
@@ -65,6 +85,23 @@ def make_cases(folder: Path) -> None:
             )
             records += [item, score_response(item, "run", "Answer: B")]
         workspace.write_whole(records)
+
+
+def import_cases(path: Path, folder: Path) -> None:
+    with Workspace(folder) as workspace:
+        import_results(workspace, path)
+
+
+def serve_bare(folder: Path, port: int) -> None:
+    workspace = Workspace(folder)
+    cases = [(item.question, f"media/{item.media[0].name}") for item in workspace.items().values()]
+    (folder / "index.html").write_text(_BARE % json.dumps(cases))
+
+    class Quiet(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments: object) -> None:
+            pass
+
+    ThreadingHTTPServer(("127.0.0.1", port), partial(Quiet, directory=str(folder))).serve_forever()
 
 
 def serve_regrade(folder: Path, port: int) -> None:
@@ -97,12 +134,14 @@ def serve_plain(folder: Path, port: int) -> None:
 
 
 @contextmanager
-def running(server: Callable[[Path, int], None]) -> Iterator[str]:
+def running(
+    server: Callable[[Path, int], None], fill: Callable[[Path], None] = make_cases
+) -> Iterator[str]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch:
-        make_cases(Path(scratch))
+        fill(Path(scratch))
         spawn = multiprocessing.get_context("spawn")
         process = spawn.Process(target=server, args=(Path(scratch), port))
         process.start()
@@ -121,7 +160,7 @@ def running(server: Callable[[Path, int], None]) -> Iterator[str]:
 def p95(browser: Browser, url: str, selectors: list[str], delay: int) -> float:
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     page.goto(url)
-    page.wait_for_selector(selectors[1])
+    page.wait_for_selector(selectors[1] or selectors[0])
     page.wait_for_timeout(2000)
     network = {"offline": False, "latency": delay, "downloadThroughput": -1, "uploadThroughput": -1}
     session = page.context.new_cdp_session(page)
@@ -138,21 +177,30 @@ def p95(browser: Browser, url: str, selectors: list[str], delay: int) -> float:
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
+    results = parser.parse_args().datasets / "real_results"
+    plain = ["#question", "#picture img"]
     apps = {
-        serve_regrade: [".rg-question", ".rg-evidence-view :is(img, image)"],
-        serve_plain: ["#question", "#picture img"],
+        "a bare page": (running(serve_bare), plain),
+        "Regrade": (running(serve_regrade), ["[data-subject]", ".rg-evidence-view img"]),
+        "plain Gradio": (running(serve_plain), plain),
     }
+    for name, file in REAL.items():
+        if (results / file).exists():
+            app = running(serve_regrade, partial(import_cases, results / file))
+            apps[f"Regrade, {name}"] = app, ["[data-subject]", ""]
     path = os.environ.get("REGRADE_CHROMIUM") or shutil.which("chromium")
+    figures: dict[str, list[float]] = {}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
-        figures = []
-        for server, selectors in apps.items():
-            with running(server) as url:
-                figures.append([p95(browser, url, selectors, delay) for delay in (0, 100)])
-    print("network delay  Regrade p95  plain Gradio p95  ratio")
-    for delay, ours, plain in zip((0, 100), *figures, strict=True):
-        print(f"{delay:>10} ms {ours:>9.1f} ms {plain:>14.1f} ms {plain / ours:>6.1f}")
+        for name, (app, selectors) in apps.items():
+            with app as url:
+                figures[name] = [p95(browser, url, selectors, delay) for delay in DELAYS]
+    print(f"{'p95, and times the bare page':28}", *(f"{delay:>6} ms delay" for delay in DELAYS))
+    for name, times in figures.items():
+        ratios = np.divide(times, figures["a bare page"])
+        print(f"{name:28}", *map("{:6.1f} ms {:4.1f}×".format, times, ratios))
 
 
 if __name__ == "__main__":
