@@ -1,13 +1,17 @@
 """HTML from templates, in which users' and models' text stays text."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from core.causes import BUILT_IN
+from core.causes import BUILT_IN, Causes
 from core.names import pair_name
+from core.taxonomy import title_for
 from core.tracks import installed
 from review import briefs
 from review.typeset.prose import prose, value
@@ -17,6 +21,7 @@ STATIC = FOLDER / "static"
 
 # Besides HTML's own characters, those that Gradio's templates would evaluate.
 _TEMPLATE_SYNTAX = str.maketrans({"$": "&#36;", "{": "&#123;", "}": "&#125;", "`": "&#96;"})
+_causes = ContextVar[Causes]("causes", default=BUILT_IN)
 
 
 def _as_text(value: object) -> Markup:
@@ -35,7 +40,21 @@ def points(difference: float | None) -> str:
 
 
 def cause_title(cause: str) -> str:
-    return BUILT_IN[cause].title if cause in BUILT_IN else cause.capitalize()
+    return found.title if (found := _causes.get().get(cause)) else title_for(cause)
+
+
+def cause_tone(cause: str) -> str:
+    return found.tone if (found := _causes.get().get(cause)) else cause
+
+
+@contextmanager
+def showing(causes: Causes) -> Iterator[None]:
+    """Within it, every template gives these causes their titles and colours."""
+    token = _causes.set(causes)
+    try:
+        yield
+    finally:
+        _causes.reset(token)
 
 
 _environment = Environment(
@@ -50,6 +69,7 @@ _environment.filters |= {
     "percent": percent,
     "points": points,
     "cause_title": cause_title,
+    "cause_tone": cause_tone,
     "zip": zip,
     "opening": briefs.opening,
     "prose": lambda text: Markup(prose(text)),

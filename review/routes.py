@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 from core.errors import RegradeError
 from core.tracks import installed
 from review.access.site import Site, Visit
-from review.markup import STATIC
+from review.markup import STATIC, showing
 
 Api = Mapping[str, Callable[[Visit, dict[str, Any]], Any]]
 
@@ -62,7 +62,9 @@ def routes(site: Site, api: Api) -> list[BaseRoute]:
         if not isinstance(values, dict):
             return _refusal("The request is not a JSON object.")
         try:
-            result = api[request.path_params["name"]](site.visit(request), values)
+            visit = site.visit(request)
+            with showing(visit.study.snapshot().causes):
+                result = api[request.path_params["name"]](visit, values)
         except RegradeError as error:
             return _refusal(str(error))
         except ValidationError as error:

@@ -14,7 +14,7 @@ from annotations.team.agreement import agreement
 from core.about import VERSION
 from core.errors import RegradeError
 from core.tracks import installed
-from review.markup import FOLDER, STATIC, render, standalone_styles
+from review.markup import FOLDER, STATIC, render, showing, standalone_styles
 from review.report.examples import examples
 from review.report.scores import by_benchmark
 
@@ -59,25 +59,27 @@ def build_report(study: Snapshot, names: Sequence[str] = (), title: str = "") ->
     verdicts = study.book.item_verdicts
     pin = _pin(study)
     warnings = list(dict.fromkeys(text for board in boards for text in board.leaderboard.warnings))
-    html = render(
-        "report.html",
-        title=title or "Evaluation report",
-        css=_stylesheet(),
-        version=VERSION,
-        written=_moment(datetime.now(UTC).timestamp()),
-        pin=pin,
-        warnings=warnings,
-        leaderboards=boards,
-        runs=[study.runs[name] for name in runs],
-        item_count=len(items),
-        actions=Counter(verdicts[item].action for item in items & verdicts.keys()),
-        labels=labels,
-        listed=listed,
-        listed_items=workspace.items(list({label.item for label in listed})),
-        agreement=agreement(study),
-        examples=examples(study, labels, runs),
-        sections=_sections(study, runs),
-    )
+    with showing(study.causes):
+        html = render(
+            "report.html",
+            title=title or "Evaluation report",
+            css=_stylesheet(),
+            version=VERSION,
+            written=_moment(datetime.now(UTC).timestamp()),
+            pin=pin,
+            own_causes=[study.causes[name] for name in study.taxonomy.causes],
+            warnings=warnings,
+            leaderboards=boards,
+            runs=[study.runs[name] for name in runs],
+            item_count=len(items),
+            actions=Counter(verdicts[item].action for item in items & verdicts.keys()),
+            labels=labels,
+            listed=listed,
+            listed_items=workspace.items(list({label.item for label in listed})),
+            agreement=agreement(study),
+            examples=examples(study, labels, runs),
+            sections=_sections(study, runs),
+        )
     return Page(str(html), runs, pin, warnings)
 
 

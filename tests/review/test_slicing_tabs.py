@@ -6,6 +6,7 @@ from annotations.queue.queue import set_overlap
 from annotations.study.search import CaseFilter, find_cases
 from core.errors import RegradeError
 from review.access.site import Visit
+from review.report.page import build_report
 from review.tabs import agreement, cases, slices
 
 
@@ -31,7 +32,7 @@ def test_cases_are_found_by_slice_note_and_tag_and_sorted(ana, study):
 
 
 def test_no_filter_search_order_or_slice_gives_a_blind_label_away(ana, study):
-    set_overlap(study.workspace, 1)
+    set_overlap(study.workspace, 1.0)
     study.refresh()
     ben = Visit(study, study.workspace, "ben")
     forms = [{"search": "secret"}, {"tag": "secret"}, {"sort": "cause"}, {"by": "tag"}]
@@ -69,3 +70,14 @@ def test_any_reviewer_adds_a_tag_and_only_an_adjudicator_does_more(ana, study):
     assert agreement.API["tag"](ben, {"cause": "model_error", "tag": " Grounding "}) == "grounding"
     with pytest.raises(RegradeError, match="Only an adjudicator"):
         agreement.edit(ben, {"action": "load", "title": "reasoning"})
+
+
+def test_the_report_has_a_workspaces_titles_colours_guidelines_and_tags(ana, study):
+    agreement.edit(ana, {"action": "add cause", "title": "OCR slip", "guideline": "Misreads."})
+    for id in ("q1", "q2"):
+        study.label("m", id, "ocr_slip", tags=("tiny print",))
+
+    html = build_report(study.snapshot()).html
+
+    assert 'data-tone="own-0">OCR slip<' in html
+    assert "<dd>Misreads.</dd>" in html and "tiny print 100%" in html
