@@ -111,7 +111,7 @@ class LabelBook:
         """A copy in which nobody but `reviewer` has labelled these items."""
         other = self.copy()
         for item in items:
-            other._undone |= {row.uuid for row in self.on_item(item) if row.reviewer != reviewer}
+            other._undone |= {row.uuid for row in self._rows_on(item) if row.reviewer != reviewer}
             other._settle([item])
         return other
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from core.checks.retrieval import check_retrieval
 from core.readers.grades import Grade
 from core.readers.source import Result
 from core.readers.verdicts import judged_attempt
-from core.records import LETTERS, Attempt, Evidence, Item
+from core.records import FAILURES, LETTERS, Attempt, Evidence, Item
 from core.scoring.answers import score_response
 from core.scoring.scorers.base import SOURCE
 
@@ -23,6 +24,22 @@ def imported_attempt(
     **fields: Any,
 ) -> Attempt:
     """`grade` is None if the file has no verdicts. `extracted` is as for `judged_attempt`."""
+    attempt = _graded(item, run, response, grade, extracted, fields)
+    if not (item.gold_passages and "passages" in fields and attempt.outcome in FAILURES):
+        return attempt
+    found = check_retrieval(item.gold_passages, attempt.passages)
+    flagged = attempt.flagged or found.status == "failed"
+    return attempt.model_copy(update={"findings": (*attempt.findings, found), "flagged": flagged})
+
+
+def _graded(
+    item: Item,
+    run: str,
+    response: str | None,
+    grade: Grade | None,
+    extracted: str | None,
+    fields: dict[str, Any],
+) -> Attempt:
     if grade is None:
         if extracted is None or response is None or not item.accepted:
             return score_response(item, run, response, **fields)

@@ -81,7 +81,7 @@ class Dealer:
         current = locate(study, poll.current) if poll.current else None
         hand, waiting = self._deal(study, queue, boards, poll, reviewer)
         recent = _recent(study, boards, reviewer) if poll.fresh else []
-        shown = {t.subject: t for t in (*recent, *hand, *([current] if current else []))}
+        shown = {t.subject: t for t in (*([current] if current else []), *hand, *recent)}
         edition, stale = study.workspace.version("item"), []
         if poll.edition not in (None, edition):
             stale = rewritten_since(study.workspace, poll.known, poll.edition)
@@ -106,7 +106,9 @@ class Dealer:
             "colleagues": sorted(self.leases.others(reviewer, _names(boards))),
             "causes": list(map(_offered, study.causes.values())),
             "tag_keys": study.taxonomy.tag_keys(),
-            "recent": [ticket.subject for ticket in recent],
+            "recent": [
+                {"subject": t.subject, "item": t.item, "id": t.board.id[t.row]} for t in recent
+            ],
             "hand": [ticket.subject for ticket in hand],
             "taken": bool(current and self._is_taken(queue, current, reviewer)),
             "waiting": waiting,

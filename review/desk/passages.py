@@ -30,6 +30,9 @@ def passages(item: Item, attempt: Attempt) -> dict[str, Any]:
         ],
         "missed": [card(gold) for gold, ranks in found if not ranks],
         "gold": len(found),
+        # A file without retrieved passages does not say that the gold ones were missed.
+        "compared": (bool(attempt.passages) and all(ranks is not None for _, ranks in found))
+        or any(finding.evidence == TITLE for finding in attempt.findings),
     }
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_core import to_json
+
 from annotations.queue.queue import Ticket
 from annotations.store.lookups import answer_counts
 from annotations.study.board import Board
@@ -18,13 +20,15 @@ from review.typeset.prose import prose, reply, thinking, values
 
 _ASKED = ("id", "question", "kind", "options", "media", "select_all", "tags", "unsupported")
 _ANSWERED = ("repeat", "response", "span", "answer", "outcome", "credit", "rationale", "scorer")
+_MOST_BYTES = 3 << 20
+"""Long transcripts come over several polls, so that the first one shows at once."""
 _NAMED = re.compile(r"<image[ _]?(\d{1,2})>")
 
 
 def case_payloads(
     study: Snapshot, tickets: Sequence[Ticket], hidden: Sequence[Board]
 ) -> list[dict[str, Any]]:
-    """`hidden` are the runs of a shared queue, whose names are not given."""
+    """The first cases that fit in a reply. `hidden` are a shared queue's runs, which go unnamed."""
     if not tickets:
         return []
     workspace = study.workspace
@@ -32,13 +36,15 @@ def case_payloads(
     attempts = workspace.attempts_by_uid([ticket.subject for ticket in tickets])
     generations = {name: run.generation for name, run in study.runs.items()}
     tallies = answer_counts(workspace, list(items), generations)
-    hidden_arms, cases = {board.run.name for board in hidden}, []
+    hidden_arms, cases, size = {board.run.name for board in hidden}, [], 0
     for ticket, answers in zip(tickets, all_answers(study, hidden, tickets, items), strict=True):
         run = ticket.board.run.name
         case = case_payload(items[ticket.item], attempts.get(ticket.subject), run in hidden_arms)
         if "transcript" in case and case["outcome"] != "correct":
             case["transcript"]["passing"] = passing_trial(study, ticket.item, run)
         cases.append(case | {"tally": tallies[ticket.item], "all_answers": answers})
+        if (size := size + len(to_json(case))) > _MOST_BYTES:
+            break
     return cases
 
 

@@ -22,11 +22,11 @@ _FOUND = re.compile(
     rf"""(?P<code>```.*?(?:```|\Z)|`[^`\n]+`)
     |(?P<drawing>\[asy\].*?\[/asy\])
     |\$\$(?P<dollars>.{{1,4000}}?)\$\$
-    |\\\[(?P<brackets>.{{1,4000}}?)\\\]
+    |\\\[(?P<brackets>(?:\\[^\[\]]|[^\\]){{1,4000}}+)\\\]
     |(?P<environment>\\begin\{{(?P<name>[a-zA-Z]+\*?)\}}.{{1,4000}}?\\end\{{(?P=name)\}})
-    |\\\((?P<parentheses>.{{1,2000}}?)\\\)
+    |\\\((?P<parentheses>(?:\\[^()]|[^\\]){{1,2000}}+)\\\)
     |(?P<escaped>\\[$*#`])
-    |\$(?P<dollar>(?:\\.|(?!\n\n)[^$\\]){{1,2000}}+)\$(?!\d)
+    |\$(?P<dollar>(?:\\.|(?!\n\n)[^$\\]){{1,2000}}+)\$
     |(?P<bare>(?:{_BARE}(?:{_GROUP})+)+)
     |(?P<picture><image[ _]?\d{{0,2}}>)
     |(?P<literal>\\|_+|(?<=[0-9A-Za-z)])\*+(?=[0-9A-Za-z(])|^\#(?!\#)|^\#+(?=\ [-$]?[\d,.]+$)
@@ -35,6 +35,7 @@ _FOUND = re.compile(
 )
 _COMMAND = re.compile(r"\\[a-zA-Z]+|[\^_]\{")
 _WORD = re.compile(r"(?<![\w\\{])[A-Za-z]{3,}(?![\w}(])|\s(?:or|to|of|in|is|at)\s|[\u4e00-\u9fff]")
+_SUM_OF_MONEY = re.compile(r"\A(?:[*/=]|[-+] |<<|[\d.].*[-+*=]\Z)", re.DOTALL)
 _BLOCKS = ("dollars", "brackets", "environment")
 
 
@@ -42,7 +43,7 @@ def pieces(text: str) -> Iterator[Piece]:
     position = 0
     while found := _FOUND.search(text, position):
         name, position = str(found.lastgroup), found.end()
-        if name == "dollar" and not _is_formula(found[name]):
+        if name == "dollar" and not _is_formula(found[name], text[position : position + 1]):
             position = found.start() + 1
         elif name == "code":
             # Markdown leaves code alone, but the characters that stand for pieces can't stay in it.
@@ -74,15 +75,19 @@ def is_bare_formula(text: str) -> bool:
     )
 
 
-def _is_formula(between: str) -> bool:
+def _is_formula(between: str, following: str) -> bool:
     """Whether two dollar signs enclose maths, and are not those of "$3 and $4" or "$A/$B"."""
     inner = between.strip()
-    if not inner or inner[-1] in "(/":
+    if not inner or inner[-1] in "(/" or (following.isdigit() and inner[0] != "\\"):
         return False
     if _COMMAND.search(inner):
         return True
+    if _SUM_OF_MONEY.search(inner):
+        return False
+    if between != inner and _WORD.search(inner):
+        return False
     if between[0].isspace() != between[-1].isspace():
-        return not inner[0].isdigit() and len(inner) < 20 and not _WORD.search(inner)
+        return not inner[0].isdigit() and len(inner) < 20
     if inner[0].isdigit():
-        return inner[-1] not in "=+-*" and not _WORD.search(inner)
+        return not _WORD.search(inner)
     return len([word for word in _WORD.findall(inner) if not word.isupper()]) < 2

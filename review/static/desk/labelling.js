@@ -64,6 +64,15 @@ export class Labelling {
     };
   }
 
+  /**
+   * A case's id and item. The page may hold a label from before a reload without its case.
+   * @param {string} subject
+   */
+  about(subject) {
+    const step = this.steps.find(({ label }) => label.subject === subject);
+    return this.session.cases.get(subject) ?? { id: step?.id, item: step?.label.item };
+  }
+
   /** The corrected keys that a label would agree with. Replacing one's own defect withdraws its keys. */
   get keysInForce() {
     const { mine, keys = [] } = /** @type {Standing} */ (this.session.standing);
@@ -183,11 +192,10 @@ export class Labelling {
 
   /**
    * Labels given before this page was opened can be undone as well.
-   * @param {string[]} subjects
+   * @param {{subject: string, item: string, id: string}[]} labelled
    */
-  resume(subjects) {
-    this.steps = subjects.map((subject) => {
-      const { item, id } = this.session.cases.get(subject);
+  resume(labelled) {
+    this.steps = labelled.map(({ subject, item, id }) => {
       const { mine } = this.session.standings.get(subject);
       return { id, label: { ...mine, subject, item }, before: [[subject, {}]] };
     });
@@ -233,7 +241,7 @@ export class Labelling {
    */
   save(subject, fields) {
     const { cases, standings } = this.session;
-    const [{ item, id }, standing] = [cases.get(subject), standings.get(subject)];
+    const [{ item, id }, standing] = [this.about(subject), standings.get(subject)];
     const before = [...standings].filter(([other]) => cases.get(other)?.item === item);
     const label = this.session.send({ ...fields, subject, item });
     const mine = { ...label, adjudication: standing.mine?.adjudication };

@@ -253,16 +253,17 @@ export class Session {
       if (!known) this.shownAt = performance.now();
     }
     if (changed) this.cases.set(subject, changed);
-    if (!this.cases.has(subject)) return void (this.again = true);
-    if (!before || !this.outbox.has("item", this.cases.get(subject).item)) this.standings.set(subject, standing);
+    // The reply was too full to hold it.
+    if (!this.cases.has(subject)) this.again = true;
+    if (!before || !this.outbox.has("item", this.cases.get(subject)?.item)) this.standings.set(subject, standing);
   }
 
   /** Put the reviewer's latest labels behind them, so that back and undo work after a reload. */
-  resume({ recent, reviewer }) {
-    const { subject } = this;
+  resume({ recent: labelled, reviewer }) {
+    const [{ subject }, recent] = [this, labelled.map((one) => one.subject)];
     this.fresh = false;
     this.drafts = new Drafts(reviewer);
-    this.labelling.resume(recent);
+    this.labelling.resume(labelled);
     this.trail = subject && !recent.includes(subject) ? [...recent, subject] : [...recent];
     this.moveTo(subject ? this.trail.indexOf(subject) : recent.length);
   }

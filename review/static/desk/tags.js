@@ -38,7 +38,7 @@ export function tagPicker(session, subject, toggle) {
   const first = (/** @type {Cause} */ cause) => Number(cause.name === given);
   const offering = labelling.causes.filter((cause) => cause.tags.length).sort((a, b) => first(b) - first(a));
   return [
-    h("h3", null, "Tags of ", session.cases.get(subject).id),
+    h("h3", null, "Tags of ", labelling.about(subject).id),
     h(
       ".rg-guidelines",
       null,

@@ -114,6 +114,7 @@ export interface Retrieval {
   ranked: Card[];
   missed: Card[];
   gold: number;
+  compared: boolean;
 }
 
 /** What a view of evidence is given; `evidence/index.js` describes it. */

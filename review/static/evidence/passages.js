@@ -30,8 +30,8 @@ function card({ id, html, gold }, rank, tone) {
 }
 
 /** @param {{data: Retrieval}} evidence */
-export default function passages({ data: { ranked, missed, gold } }) {
-  const found = gold > 0 && ` · ${gold - missed.length} of ${gold} gold`;
+export default function passages({ data: { ranked, missed, gold, compared } }) {
+  const found = gold > 0 && compared && ` · ${gold - missed.length} of ${gold} gold`;
   return h(
     ".rg-scroll.rg-passages",
     null,
@@ -39,8 +39,8 @@ export default function passages({ data: { ranked, missed, gold } }) {
       h(
         "section.rg-missed",
         null,
-        h("h4", null, "Gold, never retrieved"),
-        missed.map((passage) => card(passage, "✕", "bad")),
+        h("h4", null, compared ? "Gold, never retrieved" : "Gold"),
+        missed.map((passage) => card(passage, compared ? "✕" : "★", compared ? "bad" : "good")),
       ),
     h("h4", { title: "The key's words are marked" }, `${ranked.length} retrieved`, found),
     ranked.map((passage, n) => card(passage, String(n + 1), passage.gold.length ? "good" : null)),

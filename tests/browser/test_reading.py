@@ -1,0 +1,91 @@
+"""Long questions, maths, pictures, transcripts and passages, in the smallest window."""
+
+import json
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from annotations.exchange.importing import ImportOptions, import_results
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def show(desk, tmp_path):
+    def rows_as_run(run, *rows):
+        (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        import_results(desk.study.workspace, path, ImportOptions(run=run))
+        desk.page.set_viewport_size({"width": 1024, "height": 640})
+        desk.start(run, 0)
+        assert desk.page.evaluate("document.documentElement.scrollHeight") <= 640
+
+    return rows_as_run
+
+
+def test_a_long_question_is_whole_beside_its_options(desk, show):
+    question = "A 27-year-old comes to the physician with a cough. " * 22
+    show("long", {"question": question, "options": list("wxyz"), "answer": "A", "response": "B"})
+
+    expect(desk(".rg-question")).to_be_in_viewport(ratio=1)
+    expect(desk(".rg-option[data-value=D]")).to_be_in_viewport(ratio=1)
+
+
+def test_maths_is_typeset_pictures_zoom_and_the_response_opens_at_its_answer(desk, show, tmp_path):
+    for colour in ("red", "blue"):
+        Image.new("RGB", (60, 40), colour).save(tmp_path / f"{colour}.png")
+    response = "<think>Hidden.</think>" + "It costs $3 and $4.\n\n" * 40 + r"So $\boxed{3\sqrt{3}}$"
+    response += "\n\n![x](/regrade/fetched.png)" + "\n\nDone." * 30
+    row = {"question": "Is <image 2> $x^2$?", "images": ["red.png", "blue.png"], "answer": "5"}
+    show("maths", row | {"response": response})
+
+    expect(desk(".rg-question msup")).to_be_visible()
+    expect(desk(".rg-option msqrt")).to_be_visible()
+    expect(desk(".rg-reply mark msqrt")).to_be_in_viewport()
+    expect(desk.page.get_by_text("Hidden.")).to_be_hidden()
+    expect(desk(".rg-reply img")).to_have_count(0)
+    desk(".rg-question img").click()
+    expect(desk(".rg-zoom footer")).to_contain_text("2 of 2")
+    desk.press("4", "Escape", "m")
+    assert (desk(".rg-reply .rg-text").text_content(), desk.stored()) == (response, [])
+    desk.press("m")
+
+
+def test_a_transcript_is_searched_stepped_through_and_marked(desk, show):
+    def trial(repeat, seat):
+        call = {"id": "c", "function": {"name": "book", "arguments": json.dumps({"seat": seat})}}
+        messages = [
+            {"role": "system", "content": "Be kind. " * 50},
+            {"role": "user", "content": "Book 1A."},
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "c", "content": "filler " * 50 + "needle"},
+            {"role": "assistant", "content": f"Booked {seat}."},
+        ]
+        row = {"id": "t", "question": "Book.", "repeat": repeat, "correct": seat == "1A"}
+        return row | {"messages": messages}
+
+    show("agent", trial(0, "9F"), trial(1, "1A"))
+
+    expect(desk("[data-step]")).to_have_count(5)
+    expect(desk(".rg-call [data-step='4'] .rg-text")).to_be_hidden()
+    desk.press("/", *"needle", "Escape")
+    expect(desk(".rg-call [data-step='4'] .rg-text")).to_be_visible()
+    desk.press("ArrowUp", "w", "x")
+    expect(desk(".rg-passing")).to_contain_text("Booked 1A.")
+    desk.press("4")
+    assert desk.stored("repeat, step") == [(0, 3)]
+
+
+def test_missing_gold_evidence_stands_apart_and_suggests_a_retrieval_miss(desk, show):
+    found, missed = {"id": "a", "text": "Paris is in France."}, {"id": "b", "text": "Rome is old."}
+    row = {"question": "Where?", "answer": "Paris", "response": "Lyon", "rationale": "Not Paris."}
+    show(
+        "rag",
+        row | {"passages": [{"id": "z", "text": "Cats."}, found], "gold_passages": [found, missed]},
+    )
+
+    expect(desk(".rg-passage[data-tone=good] mark")).to_have_text("Paris")
+    expect(desk(".rg-missed")).to_contain_text("Rome is old.")
+    expect(desk(".rg-rationale")).to_contain_text("Not Paris.")
+    desk.press("Enter")
+    assert desk.stored("cause, tags") == [("retrieval_miss", ["never retrieved"])]
