@@ -319,4 +319,4 @@ def test_an_experiments_queue_hides_the_arm_and_carries_a_corrected_key_across(d
     desk.press(*"b10")
 
     expect(desk("[data-score=corrected]")).to_contain_text("2/2")
-    expect(desk("[data-score=progress]")).to_contain_text("2 of 2")
+    expect(desk("[data-score=progress]")).to_contain_text("1 of 1")
