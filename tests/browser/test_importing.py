@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.core.readers.files import csv_text, png, write
+from tests.core.readers.test_attachments import zipped
 
 pytestmark = pytest.mark.browser
 
@@ -44,19 +45,62 @@ def test_a_dropped_file_is_mapped_imported_labelled_and_exported(serve, page, tm
         assert [(row["id"], row["action"]) for row in csv.DictReader(file)] == [("q1", "drop")]
 
 
-def test_results_that_hold_only_ids_are_joined_to_a_dropped_dataset(serve, page, tmp_path):
-    results = write(tmp_path / "mine.csv", csv_text([["id", "response"], ["q1", "B"]]))
-    rows = [["id", "question", "A", "B", "answer"], ["q1", "Which side?", "x", "y", "B"]]
+def test_settings_last_for_one_file_and_a_mapping_for_as_long_as_it(serve, page, tmp_path):
+    def drop(*files):
+        if (clear := page.locator("#rg-drop").get_by_role("button", name="Clear")).count():
+            clear.click()
+            expect(shown).to_contain_text("Bring your own results")
+        page.set_input_files("#rg-drop input[type=file]", files)
+
+    def table(name, *rows):
+        return write(tmp_path / name, csv_text(rows))
+
     page.goto(serve().url)
     page.get_by_role("tab", name="Import").click()
-    page.set_input_files("#rg-drop input[type=file]", results)
-    expect(page.locator(".rg-import [role=alert] p")).to_contain_text("--questions")
-    expect(page.locator("#rg-drop-questions")).to_be_visible()
-
-    dataset = write(tmp_path / "set.csv", csv_text(rows))
-    page.set_input_files("#rg-drop-questions input[type=file]", dataset)
-    expect(page.locator(".rg-import-cases")).to_contain_text("Which side?")
+    shown, run = page.locator(".rg-import"), page.locator("#rg-import-run").get_by_role("textbox")
+    header = ["id", "Frage, kurz", "A", "B", "C", "answer", "response", "image"]
+    first = table("first.csv", header, [1, "Which?", "x", "y", "z", 1, "A", "images/1.png"])
+    run.fill("mine")
+    drop(first)
+    page.click("#rg-map-question input")
+    page.get_by_role("option", name="Frage, kurz").click()
+    page.get_by_label("From 0").check()
+    expect(shown).to_contain_text('question ← "Frage, kurz"')
+    expect(shown).not_to_contain_text("Read differently")
+    page.get_by_label("Sheet (--sheet)").focus()
     page.click("#rg-import")
+    expect(shown.get_by_role("status").first).to_contain_text("Imported.")
 
-    expect(page.get_by_role("link", name="Start reviewing")).to_be_visible()
-    expect(page.locator(".rg-import .rg-stats")).to_contain_text("100.0%")
+    # The same table with its pictures: the mapping stays, and the run needs no replacing.
+    pictures = zipped(tmp_path / "pictures.zip", {"images/1.png": png()})
+    page.set_input_files("#rg-drop input[type=file]", pictures)
+    expect(shown.locator("img")).to_have_count(1)
+    page.click("#rg-import")
+    expect(shown).to_contain_text("questions updated: 1")
+
+    second = table(
+        "second.csv",
+        ["id", "question", "A", "B", "answer", "response"],
+        [1, "Q?", "x", "y", 1, "A"],
+    )
+    drop(second)
+    expect(shown.get_by_role("alert")).to_contain_text("--key-base")
+    expect(run).to_have_value("")
+    page.get_by_label("From 1").check()
+    run.fill("mine")
+    page.get_by_label("Replace a run").check()
+    expect(shown).to_contain_text("Replace will replace the run 'mine' (from first.csv")
+    page.click("#rg-import")
+    expect(shown).to_contain_text("This replaced the run 'mine'")
+    expect(page.get_by_label("Replace a run")).not_to_be_checked()
+
+    drop(table("bare.csv", ["id", "response"], ["q1", "B"]))
+    expect(shown.get_by_role("alert")).to_contain_text("--questions")
+    dataset = table(
+        "set.csv", ["id", "question", "A", "B", "answer"], ["q1", "Side?", "x", "y", "B"]
+    )
+    page.set_input_files("#rg-drop-questions input[type=file]", dataset)
+    expect(shown).to_contain_text("Side?")
+    page.click("#rg-import")
+    expect(page.get_by_role("link", name="Start reviewing")).to_have_attribute("href", "?run=bare")
+    expect(shown.locator(".rg-stats")).to_contain_text("100.0%")
