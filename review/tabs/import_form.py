@@ -1,6 +1,5 @@
 """The Import tab's controls. Each shows its flag, which is how the readers' messages name it."""
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,14 +24,14 @@ _FIELDS = {
     "options": "Options",
     "response": "Response, or each model's",
     "image": "Pictures",
-    "extracted": "Answer that the harness read",
+    "extracted": "Harness's answer",
     "credit": "Credit",
     "model": "Model",
     "repeat": "Repeat",
     "kind": "Kind",
 }
 _SEVERAL = ("options", "response", "image")
-_NONE = ("(none)", "")
+_NONE = "(none)"
 
 
 @dataclass
@@ -44,6 +43,8 @@ class Dropped:
     is_there: bool = False
     mapping: dict[str, str] = field(default_factory=dict)
     """The columns that the user chose for it."""
+    menus: dict[str, Any] = field(default_factory=dict)
+    """What each menu was last set to."""
     shown: str = ""
     """The settings that the page now shows the result of."""
 
@@ -144,21 +145,35 @@ class Form:
             root=upload.root,
         )
 
-    def chosen(self, values: Values, name: str) -> str:
-        """A menu's value, as `--map` would give it."""
-        value = values[self.columns[name]]
-        return join_columns(value) if isinstance(value, list) else value or ""
+    def choose(self, values: Values, name: str) -> None:
+        """Take a menu's value into the mapping. Emptied, a menu leaves the column to Regrade."""
+        dropped, value = values[self.dropped], values[self.columns[name]]
+        if (value or None) == (dropped.menus.get(name) or None):
+            return  # Gradio also reports a menu that was only opened and left.
+        if isinstance(value, list):
+            dropped.mapping[name] = join_columns(value)
+        elif value:
+            dropped.mapping[name] = "" if value == _NONE else value
+        else:
+            dropped.mapping.pop(name, None)
 
-    def menus(self, account: Account, mapping: Mapping[str, str]) -> Values:
-        """Each shows the column that was used, or else the one that was asked for."""
+    def menus(self, account: Account, dropped: Dropped) -> Values:
+        """Each shows the column that was asked for, or else the one that was used."""
         updates: Values = {}
         for name, menu in self.columns.items():
-            wanted = mapping.get(name, account.mapping.get(name, ""))
-            found = split_columns(wanted)
-            single = (found[0] if len(found) == 1 else wanted, [_NONE, *account.columns])
-            value, choices = (found, account.columns) if name in _SEVERAL else single
+            wanted = dropped.mapping.get(name, account.mapping.get(name))
+            found, choices = split_columns(wanted or ""), account.columns
+            if name in _SEVERAL:
+                dropped.menus[name] = found
+            else:
+                choices = [_NONE, *choices]
+                dropped.menus[name] = (
+                    _NONE if wanted == "" else found[0] if len(found) == 1 else wanted
+                )
             is_offered = account.is_table or name == "verdict"
-            updates[menu] = gr.update(choices=choices, value=value, visible=is_offered)
+            updates[menu] = gr.update(
+                choices=choices, value=dropped.menus[name], visible=is_offered
+            )
         return updates
 
     def laid_open(self, remedies: tuple[str, ...]) -> Values:

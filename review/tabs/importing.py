@@ -70,7 +70,7 @@ def _look(visit: Visit, form: Form, values: Values, upload: Upload) -> tuple[str
     """The preview, and the controls as they should then be."""
     seen = preview(upload, form.options(values, upload), causes_of(visit.home))
     account = seen.report.account
-    updates = form.menus(account, values[form.dropped].mapping) | {
+    updates = form.menus(account, values[form.dropped]) | {
         form.accordion: gr.update(visible=bool(account.columns)),
         form.button: gr.update(interactive=not seen.error),
         form.run: gr.update(placeholder=upload.name if seen.kind == "results" else ""),
@@ -142,7 +142,7 @@ def build(site: Site, tab: gr.Tab) -> None:
     def mapper(field: str) -> Callable[[Values, gr.Request], Values]:
         @handler
         def mapped(values: Values, request: gr.Request) -> Values:
-            values[form.dropped].mapping[field] = form.chosen(values, field)
+            form.choose(values, field)
             return respond(values, site.visit(request, refresh=False))
 
         return mapped

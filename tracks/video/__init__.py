@@ -11,5 +11,5 @@ TRACK = Track(
     commands=("tracks.video.commands:app", "tracks.video.question_commands:app"),
     tab=Tab("questions", "Questions", "tracks.video.tab", "tracks.video.tab:has_data"),
     views=(View("video_span.js", kind="video_span"),),
-    formats=("core.video.agents.harness:FORMAT",),
+    formats=("tracks.video.formats:AGENT_DATABASE",),
 )

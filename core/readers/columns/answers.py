@@ -47,6 +47,7 @@ def find_answers(questions: Questions) -> list[Answers]:
     table, account = questions.table, questions.source.account
     table.take(())
     responses, passed_over = find_responses(questions)
+    account.mapping |= {"response": join_columns(responses)} if responses else {}
     verdicts = table.columns.get("verdict", ()) if "verdict" in table.mapping else None
     responses = _judged(table, responses, verdicts) if verdicts else responses or [""]
     names = list(map(model_name, responses))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import RegradeError
-from core.readers.source import Format, Result, Source
+from core.readers.source import Result, Source
 from core.records import LETTERS, Attempt, Finding, Item
 from core.scoring.answers import parse_keys, score_response
 from core.tables.json_files import parse_json
@@ -218,6 +218,3 @@ class _Store:
                     f"{self.source.path}: {what}: {len(missing):,}, such as {min(missing)!r}. "
                     f"To add them, import again with --replace and {way_out}."
                 )
-
-
-FORMAT = Format("video agent database", lambda head: head.container == "sqlite", read_harness)
