@@ -101,14 +101,20 @@ class Draft:
         for point in points:
             self.at(point)
             self.checks.append(check := self._on_circle(point, circle))
+            if check.status == "warning":
+                raise RefusalError(
+                    f"The figure's graph says that {point} is on circle {circle.id}, but does not "
+                    f"put it there: {check.gap}. The graph is at fault, not this step."
+                )
             if check.status != "passed":
                 raise RefusalError(f"{point} is not on circle {circle.id}: {check.gap}.")
 
     def _on_circle(self, point: str, circle: Circle) -> Check:
-        claim = OnCircle(point=point, circle=circle.id)
-        if claim not in self.graph.relations:
-            claim = claim.model_copy(update={"source": "marked"})
-        return check_relation(self.graph, claim)
+        claim = OnCircle(point=point, circle=circle.id, source="marked")
+        stated = (
+            r for r in self.graph.relations if not r.is_new and r.describe() == claim.describe()
+        )
+        return check_relation(self.graph, next(stated, claim))
 
     def place(self, name: str, at: complex) -> None:
         """Make a point. Its name may be in use only by a point that is already there."""

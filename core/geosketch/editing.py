@@ -1,46 +1,81 @@
-"""A person's corrections to a graph's points."""
+"""A person's corrections to a figure. The steps and the givens follow a point that is renamed."""
 
+import re
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from core.errors import RegradeError
-from core.geosketch.graph import Graph, parse_graph
-from core.geosketch.parts import Coordinate, Name
+from core.geosketch.givens.expressions import POINT
+from core.geosketch.graph import Graph
+from core.geosketch.parts import Coordinate
 
-_NOT_POINTS = ("id", "type", "kind", "text", "source", "circle")
+_NOT_POINTS = ("id", "type", "kind", "text", "source", "givens")
+_NAME_IN_TEXT = re.compile(rf"{POINT}(?![a-z]{{2}})")
 
 
 class Edit(BaseModel, frozen=True, extra="forbid"):
-    do: Literal["put", "rename", "remove", "join"]
-    """`put` moves or adds a point; `join` draws the segment to another, or rubs it out."""
-    point: Name
-    at: tuple[Coordinate, Coordinate] = (0.0, 0.0)
-    to: Name | None = None
+    do: Literal["put", "rename", "remove", "join", "circle"]
+    """`put` moves or adds a point. `join` draws the segment to another, and `circle` the circle
+    through another; each rubs it out if it is there."""
+    point: str
+    x: Coordinate | None = None
+    y: Coordinate | None = None
+    to: str = ""
 
 
-def apply_edit(graph: Graph, edit: Edit) -> Graph:
+def apply_edit(graph: Graph, actions: list[Any], edit: Edit) -> tuple[Graph, list[Any]]:
     value, name = graph.model_dump(mode="json"), edit.point
     if edit.do == "put":
-        moved = {"x": edit.at[0], "y": edit.at[1], "source": "edited", "confidence": 1}
-        value["points"][name] = value["points"].get(name, {"named": False}) | moved
-    elif name not in graph.points:
-        raise RegradeError(f"There is no point {name}.")
+        moved = edit.model_dump(include={"x", "y"}, exclude_none=True)
+        known = value["points"].get(name, {"named": False})
+        value["points"][name] = known | moved | {"source": "edited", "confidence": 1}
+    elif missing := {name, name if edit.do in ("rename", "remove") else edit.to} - {*graph.points}:
+        raise RegradeError(f"{missing.pop()} is no point of the figure itself.")
     elif edit.do == "remove":
         value = _without(graph, value, name)
-    elif edit.to is None:
-        raise RegradeError(f"To {edit.do} {name}, give the other name.")
+    elif edit.do == "rename":
+        names = _swap(graph, name, edit.to)
+        value, actions = _with_names(value, names), renamed(actions, names)
+        value["points"][edit.to] |= {"source": "edited", "named": True, "confidence": 1}
+    elif edit.to == name:
+        raise RegradeError("Choose two different points.")
     elif edit.do == "join":
         kept = [s for s in value["segments"] if set(s["points"]) != {name, edit.to}]
         added = [{"points": [name, edit.to], "source": "edited"}]
         value["segments"] = kept + (added if kept == value["segments"] else [])
+    elif about := [circle.id for circle in graph.circles if circle.center == name]:
+        value = _kept(value, "", about)
     else:
-        # A name that is in use is swapped: perception often confuses two neighbours.
-        names = {name: edit.to, edit.to: name}
-        points = {names.get(old, old): point for old, point in value.pop("points").items()}
-        points[edit.to] |= {"source": "edited", "named": True, "confidence": 1}
-        value = renamed(value, names) | {"points": points}
-    return parse_graph(value)
+        value["circles"].append(
+            {"id": name, "center": name, "through": edit.to, "source": "edited"}
+        )
+    try:
+        return Graph.model_validate(value), actions
+    except ValidationError as error:
+        raise RegradeError("That would leave no valid figure, so nothing was changed.") from error
+
+
+def _swap(graph: Graph, old: str, new: str) -> dict[str, str]:
+    """A name that is in use is swapped, since perception often confuses two neighbours."""
+    if len(new) > 8 or not re.fullmatch(POINT, new):
+        raise RegradeError("A point's name is one capital letter, as in A, B2 or C'.")
+    names = {old: new, new: old}
+    for circle in graph.circles:
+        center, bar, number = circle.id.partition("_")
+        if bar and center in (old, new):
+            names[circle.id] = f"{names[center]}_{number}"
+    return names
+
+
+def _with_names(value: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    """A circle that is called after its centre follows it. So do the givens, of a name in use."""
+    used = {old: new for old, new in names.items() if old in value["points"]}
+    givens = [_NAME_IN_TEXT.sub(lambda n: used.get(n[0], n[0]), line) for line in value["givens"]]
+    points = {names.get(old, old): point for old, point in value["points"].items()}
+    value = dict(renamed(value | {"points": {}}, names))
+    circles = [c | {"id": names.get(c["id"], c["id"])} for c in value["circles"]]
+    return value | {"points": points, "circles": circles, "givens": givens}
 
 
 def renamed(value: Any, names: dict[str, str]) -> Any:
@@ -58,11 +93,14 @@ def _without(graph: Graph, value: dict[str, Any], name: str) -> dict[str, Any]:
     for circle in value["circles"]:
         if circle["through"] == name:
             circle |= {"through": None, "radius": graph.disc(circle["id"])[1]}
-    lost = [circle.id for circle in graph.circles if circle.center == name]
+    value["givens"] = [line for line in graph.givens if name not in _NAME_IN_TEXT.findall(line)]
+    return _kept(value, name, [circle.id for circle in graph.circles if circle.center == name])
 
+
+def _kept(value: dict[str, Any], point: str, circles: list[str]) -> dict[str, Any]:
     def stands(part: Any) -> bool:
-        on_lost = isinstance(part, dict) and part.get("circle") in lost
-        return not on_lost and renamed(part, {name: ""}) == part
+        on_lost = isinstance(part, dict) and {part.get("circle"), part.get("id")} & set(circles)
+        return not on_lost and renamed(part, {point: "?"}) == part
 
     lists = {k: list(filter(stands, v)) for k, v in value.items() if isinstance(v, list)}
     return value | lists | {"goal": value["goal"] if stands(value["goal"]) else None}

@@ -21,6 +21,7 @@ from core.geosketch.parts import (
 from core.geosketch.relations import OnCircle, Relation, Tangent
 
 MAX_POINTS = 500
+MAX_GIVEN = 500
 
 
 class Graph(BaseModel, frozen=True, extra="forbid"):
@@ -39,7 +40,7 @@ class Graph(BaseModel, frozen=True, extra="forbid"):
         default=(), description="Two names are a segment, three an angle."
     )
     goal: Goal | None = None
-    givens: tuple[Annotated[str, Field(max_length=500)], ...] = Field(
+    givens: tuple[Annotated[str, Field(max_length=MAX_GIVEN)], ...] = Field(
         default=(),
         max_length=MAX_POINTS,
         description='All that the problem states and asks, in plain notation: "AB = 5", "Find x".',

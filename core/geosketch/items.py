@@ -14,14 +14,16 @@ from core.geosketch.program import Result, execute
 from core.geosketch.proposers.counterfactual import counterfactual
 from core.geosketch.proposers.rules import propose
 from core.geosketch.settings import Settings, read_settings
+from core.geosketch.solver.figure import to_scale
 from core.geosketch.solver.verdict import FIGURE, Verdict, check
 from core.geosketch.validator import validate
 from core.media import MediaStore
 from core.records import Evidence, Finding, Item, Kind
 from core.runs.method import ItemSource
 from core.scoring.answers import parse_keys
-from core.topics import Topic
+from core.topics import Notes, Topic
 
+FIGURE_VIEW = "geometry/figure.js"
 MENDED_LIST = ".mended"
 """The suffix of a dataset that lists such uids, one a line."""
 
@@ -33,9 +35,11 @@ class Mended(BaseModel, frozen=True, extra="forbid"):
     graph: dict[str, Any]
     actions: list[Any]
     author: str
+    replaced: bool = False
+    """Whether its question has since been changed, and saved as another item."""
 
     def attach(self, item: Item) -> Item:
-        mended = self.model_dump(exclude={"item"})
+        mended = self.model_dump(include={"graph", "actions", "author"})
         return item.model_copy(update={"context": item.context | {"mended": mended}})
 
 
@@ -43,9 +47,13 @@ MENDED = Topic[Mended]("mended_sketches", Mended)
 """By item uid."""
 
 
+def saved_sketches(notes: Notes) -> dict[str, Mended]:
+    return {uid: mended for uid, mended in notes(MENDED).items() if not mended.replaced}
+
+
 def load(source: ItemSource) -> Iterator[Item]:
     settings = read_settings(source.settings)
-    mended = dict(source.notes(MENDED)) if settings.proposer == "mended" else {}
+    mended = saved_sketches(source.notes) if settings.proposer == "mended" else {}
     if source.path.suffix == MENDED_LIST:
         uids = read_bytes(source.path, source.root).decode(errors="replace").split()
         for saved in (mended[uid] for uid in uids if uid in mended):
@@ -74,7 +82,7 @@ def to_item(problem: Problem, media: MediaStore) -> Item:
     if problem.auxiliary_image:
         official = media.add_file(problem.auxiliary_image, joined=True)
         context["auxiliary_image"] = official.model_dump()
-    figure = Evidence(kind="image", title=FIGURE, media=item.media[:1])
+    figure = Evidence(kind="image", title=FIGURE, media=item.media[:1], view=FIGURE_VIEW)
     return item.model_copy(
         update={
             "context": item.context | context,
@@ -145,10 +153,12 @@ def _ineligible(item: Item, problem: Problem, settings: Settings, seed: int) -> 
     if settings.requires_official and "auxiliary_image" not in item.context:
         return "It has no official auxiliary image."
     if settings.proposer == "mended":
-        if "mended" not in item.context:
+        if not item.context.get("mended", {}).get("actions"):
             return "Nobody has saved a construction for it in the Sketch tab."
     elif settings.requires != "picture" and not (problem.graph and problem.complete):
         return problem.reason or "It has no complete graph."
+    if settings.requires == "scale" and problem.graph:
+        return None if to_scale(problem.graph, item.question) else "It cannot be drawn to scale."
     if settings.requires in ("picture", "graph") or settings.proposer == "model":
         return None
     if (result := fixed_program(item.question, item.context, settings.proposer)) is None:

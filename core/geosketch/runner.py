@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from core.geosketch.drawing.render import side_by_side, to_image
-from core.geosketch.drawing.scene import build_scene
+from core.geosketch.drawing.scene import REDRAW_WIDTH, build_scene
 from core.geosketch.evidence import CONSTRUCTION, PAIR_VIEW, construction_evidence
 from core.geosketch.graph import parse_graph
 from core.geosketch.items import fixed_program, load
@@ -17,10 +17,13 @@ from core.geosketch.proposers.counterfactual import counterfactual
 from core.geosketch.proposers.model import ask_for_program
 from core.geosketch.proposers.rules import AUXILIARY_TEXT
 from core.geosketch.settings import Settings, read_settings
+from core.geosketch.solver.figure import to_scale
 from core.models.base import Request
 from core.records import Attempt, Call, Evidence, Finding, Item, Media
 from core.runs.method import Engine, Job, Solution
 from core.runs.plain import decide
+
+_PICTURES = {"redraw": "Redraw", "to-scale": "To scale", "official": "Official construction"}
 
 
 async def solve(job: Job) -> Solution:
@@ -95,16 +98,16 @@ def _show(
         tries = [verified] if verified else []
     if view in ("sketch", "counterfactual") and verified:
         changed = job.media.add_image(_sketch(verified, picture))
-    elif view == "redraw" and "graph" in question.context:
-        bare = Result(parse_graph(question.context["graph"]), ())
-        changed = job.media.add_image(to_image(build_scene(bare)))
+    elif view in ("redraw", "to-scale") and "graph" in question.context:
+        graph = parse_graph(question.context["graph"])
+        if figure := graph if view == "redraw" else to_scale(graph, question.question):
+            changed = job.media.add_image(to_image(build_scene(Result(figure, ()))))
     elif view == "official" and "auxiliary_image" in question.context:
         changed = Media.model_validate(question.context["auxiliary_image"])
 
     evidence: tuple[Evidence, ...] = ()
     pictures = (original, changed) if changed else (original,)
-    if changed and view in ("redraw", "official"):
-        title = "Redraw" if view == "redraw" else "Official construction"
+    if changed and (title := _PICTURES.get(view)):
         labels = {"labels": ["Original", title]}
         evidence = (
             Evidence(kind="image_pair", view=PAIR_VIEW, title=title, media=pictures, data=labels),
@@ -117,7 +120,7 @@ def _show(
 def _sketch(result: Result, picture: Image.Image) -> Image.Image:
     """An overlay; or, where the graph does not lie on the picture, a redraw beside it."""
     scene = build_scene(result, picture)
-    drawn = to_image(scene, picture)
+    drawn = to_image(scene, picture, least=REDRAW_WIDTH)
     return drawn if scene.frame else side_by_side(picture, drawn)
 
 
@@ -150,13 +153,14 @@ def _check_tries(tries: list[Result]) -> tuple[Finding, ...]:
         return (Finding(check="construction", status="passed", message=message),)
     on_circle = error.tried.circles or "circle" in error.message
     tag = "circle semantics" if on_circle else "invalid action"
+    graphs_fault = any(check.status == "warning" for check in error.checks)
     return (
         Finding(
             check="construction",
             status="failed",
             message=f"Step {error.id} was refused, so the model got no sketch. {error.message}",
             cause="construction_error",
-            tags=("perception" if error.proposer == AUXILIARY_TEXT else tag,),
+            tags=("perception" if graphs_fault or error.proposer == AUXILIARY_TEXT else tag,),
             evidence=CONSTRUCTION,
         ),
     )

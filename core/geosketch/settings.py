@@ -12,11 +12,13 @@ from core.geosketch.graph import explain
 class Settings(BaseModel, frozen=True, extra="ignore"):
     """Other keys are the runner's own."""
 
-    requires: Literal["picture", "graph", "sketch", "counterfactual"] = "graph"
-    """What a problem needs to be eligible. Each includes those before it."""
+    requires: Literal["picture", "graph", "sketch", "counterfactual", "scale"] = "graph"
+    """What a problem needs to be eligible. Each includes those before it; `scale`, a graph."""
     requires_official: bool = False
     proposer: Literal["model", "rules", "mended"] = "model"
-    view: Literal["original", "redraw", "sketch", "counterfactual", "official"] = "sketch"
+    view: Literal["original", "redraw", "to-scale", "sketch", "counterfactual", "official"] = (
+        "sketch"
+    )
     """The one picture that the model answers from."""
     describe: bool = False
     """Whether the prompt gives the construction in words."""
@@ -27,9 +29,14 @@ class Settings(BaseModel, frozen=True, extra="ignore"):
     """With `json` the last analysis is turned into an AnswerDecision, without the picture."""
     closed: bool = True
     max_actions: int = Field(default=3, ge=1, le=20)
+    """How many new points the model may make. Each after the first may come with two joins."""
     propose_tokens: int = Field(default=400, ge=1)
     analysis_tokens: int = Field(default=400, ge=1)
     answer_tokens: int = Field(default=400, ge=1)
+
+    @property
+    def longest_program(self) -> int:
+        return 3 * self.max_actions - 2
 
     @property
     def needs_program(self) -> bool:

@@ -35,6 +35,9 @@ class Recipe:
         fields["model_settings"]["base_url"] = _address(options)
         with whole_file(self._path) as file:
             file.write(json.dumps(self._relative(fields)).encode())
+        if options.model.startswith("openai:"):
+            with whole_file(_address_file(self._cache_dir, options.model)) as file:
+                file.write((_address(options) or "").encode())
 
     def load(self) -> RunOptions | None:
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RegradeError):
@@ -65,6 +68,16 @@ class Recipe:
             prefix, _, path = value.partition(_FROM_CACHE)
             return prefix + os.path.normpath(self._cache_dir / path)
         return value
+
+
+def last_address(cache_dir: Path, model: str) -> str:
+    """The server that a model was last run on; empty if that is not known."""
+    path = _address_file(cache_dir, model)
+    return path.read_text(encoding="utf-8") if path.is_file() else ""
+
+
+def _address_file(cache_dir: Path, model: str) -> Path:
+    return cache_dir / "addresses" / fingerprint(model)
 
 
 def _address(options: RunOptions) -> str | None:

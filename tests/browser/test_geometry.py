@@ -1,5 +1,5 @@
 import json
-import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -16,6 +16,10 @@ PROGRAM = [
     {"type": "midpoint", "segment": ["B", "C"], "name": "M"},
     {"type": "draw_segment", "points": ["A", "<b>Z"]},
 ]
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_refused_construction_is_inspected_mended_and_run_again(workspace, serve, page, tmp_path):
@@ -39,26 +43,101 @@ def test_a_refused_construction_is_inspected_mended_and_run_again(workspace, ser
     page.keyboard.press("x")
     expect(case.locator("figure").last).to_have_css("opacity", "0")
 
-    case.get_by_role("button", name="Mend in Sketch").click()
-    studio = page.locator(".rg-studio")
-    studio.locator("input[name=points]").fill("AM")
-    expect(studio.get_by_role("button", name="✓ a2")).to_be_visible()
-    handle = studio.locator("[data-point=A]").bounding_box()
-    page.mouse.move(handle["x"] + 8, handle["y"] + 8)
-    page.mouse.down()
-    page.mouse.move(handle["x"] + 60, handle["y"] + 60)
-    page.mouse.up()
+    subject = page.locator("[data-case-id]").first.get_attribute("data-case-id")
+    case.get_by_role("button", name="Mend").click()
+    editor = page.locator(".rg-evidence .rg-sketch")
+    press(editor, "Save")
+    expect(editor.get_by_role("status")).to_contain_text("step 2 is refused")
+    press(editor, "Remove step 2")
+    editor.get_by_label("Command").fill("join AM")
+    page.keyboard.press("Enter")
+    expect(editor.get_by_role("listitem")).to_have_count(2)
     with ScriptedServer(lambda body: "A") as server:
-        studio.get_by_label(re.compile("^Model")).fill("openai:mock")
-        studio.get_by_label("Base URL").fill(server.url)
-        studio.get_by_role("button", name="Save and run again").click()
-        expect(studio.get_by_role("status")).to_contain_text("the model answered A")
+        editor.get_by_label("Model").fill("openai:mock")
+        editor.get_by_label("Base URL").fill(server.url)
+        press(editor, "Save and run")
+        expect(editor.get_by_role("status")).to_contain_text("the model answered A")
     assert "Draw segment AM." in json.dumps(server.bodies[-1])
+
+    press(editor, "Correct the figure")
+    editor.get_by_label("x of A").fill("")
+    page.keyboard.press("Tab")
+    expect(editor.get_by_role("status")).to_contain_text("must be a number")
+    editor.get_by_label("x of A").click(click_count=3)
+    page.keyboard.type("251\t42\t")
+    expect(editor.locator("[data-point=A]")).to_have_attribute("transform", "translate(251 42)")
+
+    page.get_by_role("tab", name="Figure").click()
+    expect(editor).to_contain_text("Key in doubt")
+    expect(editor).to_contain_text("To scale: the area of ABC is 12")
+    givens = editor.get_by_label("Givens", exact=True)
+    givens.fill(givens.input_value().replace("BC = 6", "BC = 60"))
+    expect(editor).to_contain_text("Givens conflict")
+    editor.get_by_text("As printed").click(force=True)
+    page.keyboard.press("Control+z")
+    expect(editor).to_contain_text("Key in doubt")
+    press(editor, "Save")
+    expect(editor).to_contain_text("As saved by ana")
+    assert page.locator("[data-case-id]").first.get_attribute("data-case-id") == subject
     workspace.refresh()
     (mended,) = mended_sketches(workspace).values()
-    assert mended.graph["points"]["A"]["source"] == "edited"
+    assert [mended.graph["points"]["A"][axis] for axis in "xy"] == [251, 42]
 
-    studio.locator("input[type=file]").set_input_files(dataset.with_name("geo-01.png"))
-    expect(studio.get_by_placeholder("Question")).to_be_visible()
-    expect(studio.locator("[data-point]")).to_have_count(3)
-    expect(studio.get_by_role("button", name="✓ a1")).to_be_visible()
+
+@pytest.mark.parametrize(
+    "real", [False, pytest.param(True, marks=[pytest.mark.long, pytest.mark.model])]
+)
+def test_a_teacher_draws_with_the_mouse_alone(workspace, serve, page, datasets, tmp_path, real):
+    page.goto(serve().url + "/?reviewer=ana")
+    page.get_by_role("tab", name="Sketch").click()
+    studio = page.locator(".rg-studio")
+    steps = studio.get_by_role("listitem")
+
+    def upload(name, problem):
+        picture = datasets / "geometry3k" / "test" / problem / "img_diagram.png"
+        with page.expect_file_chooser() as chooser:
+            press(studio, "Upload a picture")
+        chooser.value.set_files(shutil.copy(picture, tmp_path / f"{name}.png"))
+        expect(studio.get_by_label("Problem").locator(":checked")).to_contain_text(name)
+
+    def draw(tool, *clicks):
+        before = steps.count()
+        press(studio, tool)
+        for name in clicks:
+            box = studio.locator(name if "[" in name else f"[data-point={name}]").bounding_box()
+            low = 0.97 if "circle" in name else 0.5
+            page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] * low)
+        expect(steps).to_have_count(before + 1)
+
+    upload("trapezoid", "2758")
+    corner = studio.locator("[data-point=K]")
+    read = corner.get_attribute("transform")
+    corner.hover()
+    page.mouse.down()
+    box = corner.bounding_box()
+    page.mouse.move(box["x"] - 4, box["y"] + box["height"] / 2)
+    page.mouse.up()
+    expect(studio.get_by_role("button", name="Undo")).to_be_enabled()
+    assert corner.get_attribute("transform") != read
+    draw("Highlight", "[data-line=GH]")
+    draw("Copy length", "K", "J", "G", "H")
+    draw("Segment", "J", "M")
+    draw("Midpoint", "[data-line=GK]")
+    press(studio, "Undo")
+    trapezoid = ["Look at GH.", "Take M on ray GH so that GM = KJ.", "Draw segment JM."]
+    expect(steps).to_contain_text(trapezoid)
+    expect(steps).to_have_count(3)
+
+    upload("circle", "2570")
+    draw("Tangent", "L", "[data-circle]")
+    expect(steps).to_contain_text(["Draw a tangent from L to circle M"])
+    studio.get_by_label("Problem").select_option(label="trapezoid (not saved)")
+    expect(steps).to_contain_text(trapezoid)
+    press(studio, "Save")
+    expect(studio.get_by_role("status")).to_have_text("Saved.")
+    if real:
+        press(studio, "Save and run")
+        expect(studio.get_by_role("status")).to_contain_text("the model", timeout=600_000)
+        workspace.refresh()
+        (attempt,) = workspace.attempts(workspace.runs()[0].name)
+        assert attempt.response and " ".join(trapezoid) in attempt.calls[-1].prompt

@@ -10,7 +10,7 @@ TRACK = Track(
     engine="core.geosketch.runner:ENGINE",
     commands=("tracks.geometry.commands:app",),
     tab=Tab("sketch", "Sketch", "tracks.geometry.tab", "tracks.geometry.tab:has_data"),
-    views=(View("image_pair.js", kind="image_pair"),),
+    views=(View("image_pair.js", kind="image_pair"), View("figure.js")),
     datasets={
         "geometry3k": "tracks.geometry.downloads:GEOMETRY3K",
         "geolaux": "tracks.geometry.downloads:GEOLAUX",

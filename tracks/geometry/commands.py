@@ -105,7 +105,7 @@ def draw(
 @group.command()
 def propose(
     graph: GraphArgument,
-    text: Annotated[str | None, typer.Option(help="A Chinese auxiliary text to read.")] = None,
+    text: Annotated[str | None, typer.Option(help="A construction in Chinese or English.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many proposals to show.")] = 5,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,

@@ -1,230 +1,160 @@
-"""The server's side of the Sketch tab. Each public function is one of its calls."""
+"""The editor's calls that change, draw and solve a figure. None of them stores anything."""
 
 import base64
-import binascii
-from pathlib import PurePath
+import re
+from itertools import pairwise
 from typing import Any, Literal
 
-from PIL import Image
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from annotations.store.workspace import Workspace
 from core.errors import RegradeError
-from core.geosketch.actions import ACTIONS
+from core.geosketch.actions import parse_action
 from core.geosketch.auxiliary_text import read_auxiliary_text
-from core.geosketch.datasets import Problem
+from core.geosketch.draft import RefusalError
 from core.geosketch.drawing.files import sketch_files
+from core.geosketch.drawing.scene import build_scene, placement
 from core.geosketch.editing import Edit, apply_edit
-from core.geosketch.evidence import construction_json, relation_table
-from core.geosketch.graph import Graph, parse_graph
-from core.geosketch.items import Mended, to_item
-from core.geosketch.perception import perceive
-from core.geosketch.program import MAX_ACTIONS, execute
+from core.geosketch.givens import lines_of, restated
+from core.geosketch.givens.layout import Layout
+from core.geosketch.graph import Graph
+from core.geosketch.program import Result, Step, execute
 from core.geosketch.proposers import rules
-from core.records import Item, Media
-from core.scoring.answers import parse_keys
+from core.geosketch.proposers.pointing import Pick, pointed_action
+from core.geosketch.proposers.survey import fresh_names
+from core.geosketch.solver.figure import solved_figure
+from core.geosketch.solver.verdict import check, measured
 from review.access.site import Visit
-from tracks.geometry import sketches
+from tracks.geometry.problems import Work, keys_of, subject_of
 
 
-class _Subject(BaseModel):
-    """A problem of the workspace by its uid, or an uploaded picture by its digest."""
+class _Change(Work):
+    """At most one of these is given."""
 
-    uid: str | None = None
-    digest: str | None = Field(default=None, pattern=r"^[0-9a-f]{64}$")
-
-
-class _Work(_Subject):
-    graph: dict[str, Any] | None = None
-    """None has it read from the picture."""
-    actions: list[Any] = Field(default=[], max_length=2 * MAX_ACTIONS)
     edit: Edit | None = None
-    text: str = Field(default="", max_length=2000)
+    givens: list[str] | None = None
+    tool: str = ""
+    picks: list[Pick] = Field(default=[], max_length=9)
+    command: str = ""
+    append: list[Any] = Field(default=[], max_length=100)
+
+
+class _Export(Work):
     file: Literal["svg", "png"] = "svg"
 
 
-class _Saving(_Work):
-    name: str = Field(default="upload", max_length=200)
-    question: str = Field(default="", max_length=10_000)
-    options: tuple[str, ...] = Field(default=(), max_length=26)
-    key: str = ""
-    model: str | None = None
-    """If given, it answers from the saved sketch."""
-    base_url: str = ""
-
-
-class _Upload(BaseModel):
-    name: str
-    data: str
-
-
-def _item(visit: Visit, uid: str) -> Item:
-    if found := visit.workspace.items([uid]).get(uid):
-        return found
-    if saved := sketches.mended_sketches(visit.home).get(uid):
-        return saved.item
-    raise RegradeError("That problem is not in this workspace. Pick another.")
-
-
-def _picture(visit: Visit, subject: _Subject) -> tuple[Media, Workspace]:
-    """The subject's figure, and the workspace that stores it."""
-    if subject.uid:
-        candidates = [media for media in _item(visit, subject.uid).media if media.is_image][:1]
-    else:
-        stored = visit.home.media.folder.glob(f"{subject.digest}.*")
-        candidates = [
-            Media.model_validate({"digest": path.stem, "suffix": path.suffix[1:]})
-            for path in stored
-        ]
-    for media in (media for media in candidates if media.is_image):
-        for workspace in (visit.workspace, visit.home):
-            if workspace.media.path(media).is_file():
-                return media, workspace
-    raise RegradeError("The problem's picture is not in this workspace. Upload it again.")
-
-
-def _figure(visit: Visit, work: _Work) -> tuple[Graph, Image.Image]:
-    media, workspace = _picture(visit, work)
-    picture = workspace.media.image(media)
-    if work.graph is None:
-        return perceive(picture, _item(visit, work.uid).question if work.uid else ""), picture
-    graph = parse_graph(work.graph)
-    return apply_edit(graph, work.edit) if work.edit else graph, picture
-
-
-def _forms() -> dict[str, Any]:
-    """Each action's summary and fields, from which the page builds its editor."""
-
-    def shape(schema: dict[str, Any]) -> str:
-        schema = schema.get("anyOf", [schema])[0]
-        if "prefixItems" in schema:
-            return "pairs" if "prefixItems" in schema["prefixItems"][0] else "names"
-        return "name" if schema.get("type") == "string" else "json"
-
-    forms = {}
-    for kind, action in ACTIONS.items():
-        schema = action.model_json_schema()
-        fields = [
-            {"name": name, "shape": shape(field), "required": name in schema["required"]}
-            for name, field in schema["properties"].items()
-            if name not in ("id", "type")
-        ]
-        fields.sort(key=lambda field: (not field["required"], field["name"] == "name"))
-        forms[kind] = {"about": schema["description"], "fields": fields}
-    return forms
-
-
-_FORMS = _forms()
-
-
-def problems(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    saved = sketches.mended_sketches(visit.home)
-    rows = {uid: (id, text) for uid, id, text in sketches.geometry_problems(visit.workspace)}
-    rows |= {uid: (mended.item.id, mended.item.question) for uid, mended in saved.items()}
-    listed = [
-        {"uid": uid, "id": id, "question": text[:80], "saved": uid in saved}
-        for uid, (id, text) in rows.items()
-    ]
-    return {"problems": listed, "forms": _FORMS, "trusted": visit.trusted}
-
-
-def open_problem(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    subject = _Subject.model_validate(body)
-    item = _item(visit, subject.uid or "")
-    saved = sketches.mended_sketches(visit.home).get(item.uid)
-    run = sketches.last_run(visit.workspace, item.uid)
-    return {
-        "uid": item.uid,
-        "picture": _picture(visit, subject)[0],
-        "question": item.question,
-        "options": item.options,
-        "key": "|".join(item.accepted),
-        "graph": saved.graph if saved else item.context.get("graph"),
-        "actions": saved.actions if saved else None,
-        "model": run.model if run else "",
-    }
-
-
-def upload(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    sent = _Upload.model_validate(body)
-    try:
-        data = base64.b64decode(sent.data, validate=True)
-    except (binascii.Error, ValueError) as error:
-        raise RegradeError(f"{sent.name} did not arrive whole. Upload it again.") from error
-    media = visit.home.media.add_bytes(data, where=sent.name)
-    return {"digest": media.digest, "picture": media, "name": PurePath(sent.name).stem}
-
-
 def preview(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    work = _Work.model_validate(body)
-    graph, picture = _figure(visit, work)
-    result = execute(graph, work.actions, visit.reviewer)
+    """The figure and the steps after a change, and all that the page needs to point at them."""
+    change = _Change.model_validate(body)
+    subject = subject_of(visit, change)
+    graph, actions = subject.figure(change), change.actions
+    if change.edit:
+        graph, actions = apply_edit(graph, actions, change.edit)
+    if change.givens is not None:
+        graph = restated(graph, change.givens, change.question)
+    actions = _renumbered([*actions, *_added(change, execute(graph, _renumbered(actions)))])
+    result = execute(graph, actions, visit.reviewer)
+    if result.error and (change.tool or change.command):
+        raise RegradeError(_spoken(result.error))
+    picture = subject.workspace.media.image(subject.picture)
+    drawn = next((s.graph for s in reversed(result.steps) if s.status == "passed"), graph)
+    origin, zoom = placement(graph, picture)
     return {
         "graph": graph.to_json(),
-        "points": graph.points,
-        "segments": [stroke.points for stroke in graph.segments],
-        "circles": [(c.center, graph.disc(c.id)[1]) for c in graph.circles],
-        "construction": construction_json(result, picture),
-        "relations": relation_table(result),
+        "actions": actions,
+        "scene": build_scene(result, picture).to_json(),
+        "origin": (origin.real, origin.imag),
+        "zoom": zoom,
+        "points": {
+            name: p.model_dump() | {"made": name not in graph.points}
+            for name, p in drawn.points.items()
+        },
+        "lines": [pair for row in Layout.of(drawn).rows for pair in pairwise(row)],
+        "circles": [(c.id, c.center, drawn.disc(c.id)[1]) for c in drawn.circles],
+        "steps": [
+            {
+                "text": _wording(step),
+                "status": step.status,
+                "why": _spoken(step),
+            }
+            for step in result.steps
+        ],
+        "free_name": fresh_names(drawn, 1, change.question)[0],
+        "givens": lines_of(graph, change.question),
     }
+
+
+def _added(change: _Change, before: Result) -> list[Any]:
+    if before.error and (change.tool or change.command):
+        raise RegradeError("Remove the refused step before you add another.")
+    if change.tool:
+        return [pointed_action(before.graph, change.tool, change.picks, change.question)]
+    return read_auxiliary_text(change.command, before.graph) if change.command else change.append
+
+
+def _renumbered(actions: list[Any]) -> list[Any]:
+    return [a | {"id": f"a{n}"} if isinstance(a, dict) else a for n, a in enumerate(actions, 1)]
+
+
+def _wording(step: Step) -> str:
+    try:
+        return parse_action(step.action).describe()
+    except RefusalError:
+        return "A step that cannot be read."
+
+
+def _spoken(step: Step) -> str:
+    """A refusal, less its advice on the fields of a program, which a person here never sees."""
+    if step.message and not step.instruction:
+        return "Remove it, and draw it again."
+    plain = [part for part in re.split(r"(?<=\.) ", step.message) if "`" not in part]
+    return " ".join(plain) or ("Say which circle is meant." if step.message else "")
+
+
+def solve(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    work = Work.model_validate(body)
+    subject = subject_of(visit, work)
+    graph = subject.figure(work)
+    item = None if subject.is_upload else subject.item
+    options, keys = (item.options, item.accepted) if item else (work.choices, keys_of(work))
+    givens, found, verdict = check(graph, work.question, options, keys)
+    figure = solved_figure(restated(graph, [given.text for given in givens]), found)
+    return verdict.model_dump() | {
+        "measured": measured(givens, found),
+        "scene": figure and build_scene(Result(_for_a_reviewer(figure), ())).to_json(),
+        "errors": [(given.text, given.error) for given in givens if given.error],
+    }
+
+
+def _for_a_reviewer(graph: Graph) -> Graph:
+    """With every point named, as the givens name them, and the goal highlighted."""
+    points = {
+        n: p.model_copy(update={"named": True, "drawn": True}) for n, p in graph.points.items()
+    }
+    goal = graph.goal
+    shown = goal and (goal.kind, len(goal.points)) in (("length", 2), ("angle", 3))
+    highlights = (goal.points,) if goal and shown else ()
+    return graph.model_copy(update={"points": points, "highlights": highlights})
 
 
 def suggest(visit: Visit, body: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rules' ranking; with `text`, only what that auxiliary text says."""
-    work = _Work.model_validate(body)
-    graph, _ = _figure(visit, work)
-    item = _item(visit, work.uid) if work.uid else None
-    if work.text:
-        return [{"actions": read_auxiliary_text(work.text, graph)}]
-    text = item.context.get("auxiliary_text") if item else None
+    """What the rules would draw next."""
+    work = Work.model_validate(body)
+    subject = subject_of(visit, work)
+    if (result := execute(subject.figure(work), work.actions)).error:
+        return []
+    text = subject.item.context.get("auxiliary_text") if subject.item and not work.actions else None
     return [
         {"text": found.result.text, "reason": found.reason, "actions": found.result.actions}
-        for found in rules.propose(graph, item.question if item else "", text)
-        if found.result.text
+        for found in rules.propose(result.graph, work.question, text, limit=4)
+        if found.result.ok and found.result.graph != result.graph
     ]
 
 
 def export(visit: Visit, body: dict[str, Any]) -> dict[str, str]:
-    work = _Work.model_validate(body)
-    graph, picture = _figure(visit, work)
-    if (result := execute(graph, work.actions)).error:
-        raise RegradeError("A refused program has no picture. Mend it first.")
-    files = sketch_files(result, picture)
+    work = _Export.model_validate(body)
+    subject = subject_of(visit, work)
+    if (result := execute(subject.figure(work), work.actions)).error:
+        raise RegradeError("A sketch with a refused step has no picture. Remove that step first.")
+    files = sketch_files(result, subject.workspace.media.image(subject.picture))
     name = next(n for n in (f"overlay.{work.file}", f"sketch.{work.file}") if n in files)
     return {"name": name, "data": base64.b64encode(files[name]).decode()}
-
-
-def save(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    work = _Saving.model_validate(body)
-    if work.model is not None and not visit.trusted:
-        raise RegradeError("Only the owner, on the server's own machine, can run a model.")
-    graph, _ = _figure(visit, work)
-    if work.model is not None and (error := execute(graph, work.actions).error):
-        raise RegradeError(f"Step {error.id} is refused. Only a verified sketch reaches a model.")
-    item = _item(visit, work.uid) if work.uid else _uploaded_item(visit, work, graph)
-    mended = Mended(item=item, graph=graph.to_json(), actions=work.actions, author=visit.reviewer)
-    like = sketches.last_run(visit.workspace, item.uid)
-    sketches.save_mended(visit.home, mended, visit.workspace)
-    if work.model is None:
-        return {"uid": item.uid}
-    attempt = sketches.run_again(
-        visit.home, mended, work.model.strip(), like=like, base_url=work.base_url.strip() or None
-    )
-    shown = attempt.model_dump(include={"run", "answer", "outcome"})
-    return {"uid": item.uid, "attempt": shown | {"uid": attempt.uid}}
-
-
-def _uploaded_item(visit: Visit, work: _Saving, graph: Graph) -> Item:
-    key = work.key.strip()
-    if key and work.options and not parse_keys(key, "choice", work.options):
-        raise RegradeError(f"The key {key!r} is not an option. Give an option's letter.")
-    media, workspace = _picture(visit, work)
-    problem = Problem(
-        id=work.name or "upload",
-        text=work.question.strip(),
-        options=work.options,
-        key=key or None,
-        image=workspace.media.path(media),
-        graph=graph,
-    )
-    return to_item(problem, visit.home.media)

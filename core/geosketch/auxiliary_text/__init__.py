@@ -1,7 +1,9 @@
-"""Reads a Chinese textbook's auxiliary construction, as in GeoLaux, into an action program."""
+"""Reads a construction into actions: a Chinese textbook's, as in GeoLaux, or English commands."""
+
+import re
 
 from core.errors import RegradeError
-from core.geosketch.auxiliary_text import circles, lines
+from core.geosketch.auxiliary_text import circles, english, lines
 from core.geosketch.auxiliary_text.grammar import FILLER, normalise
 from core.geosketch.auxiliary_text.writer import Action, UnclearError, Writer
 from core.geosketch.graph import Graph
@@ -16,22 +18,30 @@ def read_auxiliary_text(text: str, graph: Graph | None = None) -> list[Action]:
     """
     if len(text) > _MAX_LENGTH:
         raise RegradeError(f"The auxiliary text has over {_MAX_LENGTH} characters. Shorten it.")
-    writer = Writer(normalise(text), graph)
+    in_chinese = bool(re.search("[一-鿿]", text))
+    writer = Writer(normalise(text) if in_chinese else text, graph)
     try:
-        while rest := writer.rest:
-            for pattern, write in (*lines.CLAUSES, *circles.CLAUSES):
-                if match := pattern.match(rest):
-                    write(writer, match)
-                    break
-            else:
-                if not (match := FILLER.match(rest)):
-                    raise UnclearError("it is not a construction that Regrade knows")
-            writer.rest = rest[match.end() :]
+        if in_chinese:
+            _write_chinese(writer)
+        else:
+            english.write_english(writer, text)
         if actions := writer.finish():
             return actions
         raise UnclearError("it asks for no construction")
     except UnclearError as error:
+        like = '"连接AC" or "过A作AH⊥BC于H"' if in_chinese else english.EXAMPLES
         raise RegradeError(
-            f'Cannot read the auxiliary text "{writer.rest or text}": {error}. '
-            "Reword it as in docs/geometry-data.md, or write the actions as JSON."
+            f'Cannot read "{writer.rest or text}": {error}. Word it like {like}.'
         ) from error
+
+
+def _write_chinese(writer: Writer) -> None:
+    while rest := writer.rest:
+        for pattern, write in (*lines.CLAUSES, *circles.CLAUSES):
+            if match := pattern.match(rest):
+                write(writer, match)
+                break
+        else:
+            if not (match := FILLER.match(rest)):
+                raise UnclearError("it is not a construction that Regrade knows")
+        writer.rest = rest[match.end() :]

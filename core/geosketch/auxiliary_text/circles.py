@@ -18,12 +18,7 @@ CLAUSES = Clauses()
 @CLAUSES.add(r"作<C>?的?切线(?P<new><L>)?(?=(?:,?切(?:点为|[⊙圆]<P>?于)(?P<touch><P>))?)")
 def _tangent(writer: Writer, match: Match) -> None:
     for start, end in starts(writer, points_in(match, "new"), []):
-        outside = match["touch"] not in (None, start)
-        if (graph := writer.graph) and start in graph.points and graph.circles:
-            discs = [
-                graph.disc(c.id) for c in graph.circles if circle_in(match) in (None, c.center)
-            ]
-            outside = all(abs(graph.at(start) - at) > 1.08 * radius for at, radius in discs)
+        outside = writer.is_outside(start, circle_in(match), match["touch"] not in (None, start))
         kind = "tangent_from" if outside else "tangent_at"
         writer.open(kind, start, end, point=start, circle=circle_in(match))
     writer.through = []

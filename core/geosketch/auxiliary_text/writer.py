@@ -11,6 +11,7 @@ from core.geosketch.program import execute
 from core.records import LETTERS
 
 Action = dict[str, Any]
+_CHOICES = {"which", "other_than", "nearest", "farthest"}
 
 
 class UnclearError(Exception):
@@ -60,6 +61,15 @@ class Writer:
     def is_known(self, name: str) -> bool:
         made = any(action.get("name") == name for action in self._actions)
         return made or bool(self.graph and name in self.graph.points)
+
+    def is_outside(self, point: str, circle: str | None, otherwise: bool = False) -> bool:
+        graph = self.graph
+        if not (graph and point in graph.points and graph.circles):
+            return otherwise
+        discs = [
+            graph.disc(c.id) for c in graph.circles if not circle or circle in (c.id, c.center)
+        ]
+        return all(abs(graph.at(point) - at) > 1.08 * radius for at, radius in discs)
 
     def _comes_later(self, name: str | None) -> bool:
         """Whether words not yet written down make this point, as in …交⊙O于C."""
@@ -156,7 +166,10 @@ class Writer:
         program: list[Action] = []
         for number, action in enumerate(self._actions, 1):
             action = {"id": f"a{number}", **action}
-            if action["type"] in ("intersect_circle", "tangent_from") and "which" not in action:
+            if (
+                action["type"] in ("intersect_circle", "tangent_from")
+                and not action.keys() & _CHOICES
+            ):
                 action["which"] = self._choose(program, action)
             program.append(action)
         return program

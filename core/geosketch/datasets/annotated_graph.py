@@ -13,7 +13,13 @@ from pydantic import BaseModel, Field
 from core.geosketch.datasets.alignment import Paper
 from core.geosketch.datasets.derive import derive_points
 from core.geosketch.datasets.logic_forms import POINT_NAME, names_in, parse
-from core.geosketch.datasets.placement import center_of, lay_on_paper, rims_of, size_circles
+from core.geosketch.datasets.placement import (
+    center_of,
+    lay_on_paper,
+    rims_of,
+    size_circles,
+    snap_to_circles,
+)
 from core.geosketch.datasets.printed_names import printed_names
 from core.geosketch.datasets.wording import Wording
 from core.geosketch.givens import (
@@ -89,6 +95,8 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
     segments = _placed(segments, at)
     rims = rims_of(centers, relations, at)
     circles, arcs = size_circles(rims, at, None if misfit else paper)
+    snapped = snap_to_circles(at, circles, rims, relations)
+    at |= snapped
     ids = {circle.id for circle in circles}
     if unsized := sorted(rims.keys() - ids):
         remarks.append(f"Nothing gives the radius of circle {', '.join(unsized)}.")
@@ -110,7 +118,11 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
             name: Point(
                 x=round(position.real, 2),
                 y=round(position.imag, 2),
-                source="derived" if name in derived else "perceived" if name in seen else "stated",
+                source="derived"
+                if name in derived | snapped
+                else "perceived"
+                if name in seen
+                else "stated",
                 named=name in printed,
                 drawn=name not in unmarked,
             )
@@ -126,6 +138,7 @@ def build_graph(annotation: Annotation, image: Image.Image, question: str) -> Bu
         goal=goal,
         frame=None if misfit else image.size,
     )
+    givens.sort(key=lambda given: (given.goal is None, not given.error, " on " in given.text))
     lines = tuple(_as_far_as_drawn(given, graph) for given in givens[:MAX_POINTS])
     return Built(graph.model_copy(update={"givens": lines}), not missing and not unsized, remarks)
 

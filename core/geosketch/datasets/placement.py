@@ -10,7 +10,11 @@ from core.geosketch import plane
 from core.geosketch.datasets.alignment import LEAST_ON_INK, Paper
 from core.geosketch.parts import Arc, Circle, Pair
 from core.geosketch.perception.ink import along_circle, along_segment
-from core.geosketch.relations import OnCircle, Relation
+from core.geosketch.relations import OnCircle, Relation, collinear_rows
+from core.geosketch.validator import CLOSE
+
+_MOST_SNAP = 0.25
+"""Further off its circle than this share of the radius, it is the statement that is wrong."""
 
 
 def center_of(circle: str) -> str:
@@ -114,6 +118,30 @@ def size_circles(
                 Circle(id=circle, center=center_of(circle), radius=radius, drawn=not parts)
             )
     return circles, arcs
+
+
+def snap_to_circles(
+    at: Mapping[str, complex],
+    circles: Sequence[Circle],
+    rims: Mapping[str, Sequence[str]],
+    relations: Sequence[Relation],
+) -> dict[str, complex]:
+    """New places for the points that are stated to lie on a circle and were put beside it.
+
+    One that is stated to lie on a line too moves along that line.
+    """
+    rows, snapped = collinear_rows(relations), {}
+    for circle in circles:
+        center, radius = at[circle.center], circle.radius or 0.0
+        for name in rims[circle.id]:
+            spot = at[name]
+            if CLOSE["radius"] < abs(abs(spot - center) / radius - 1) < _MOST_SNAP:
+                ends = [at[n] for row in rows if name in row for n in sorted(row) if n in at]
+                line = spot, max(ends or [center], key=lambda end: abs(end - spot))
+                meets = plane.line_meets_circle(line, center, radius, 0)
+                near = [meet for meet in meets if abs(meet - spot) < 1.5 * _MOST_SNAP * radius]
+                snapped[name] = near[0] if near else center + plane.unit(spot - center) * radius
+    return snapped
 
 
 def _drawn_arcs(

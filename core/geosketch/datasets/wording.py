@@ -12,6 +12,7 @@ from core.geosketch.datasets.unnamed import ADJECTIVES, COLOURS, Unnamed, kinds_
 from core.geosketch.givens import ASSUMED, polygons
 from core.geosketch.givens.expressions import UNITS
 from core.geosketch.givens.layout import Layout, Names, UnreadableError, sides
+from core.geosketch.graph import MAX_GIVEN
 from core.geosketch.relations import spell
 
 _ARITHMETIC = {"Add": " + ", "SumOf": " + ", "Sub": " - ", "Mul": " × ", "Div": " / "}
@@ -59,7 +60,7 @@ class Wording:
                 lines += [line + ASSUMED * self.unnamed.guessed for line in said] + self._implied
             except UnreadableError:
                 lines.append(text)
-        return [line[:500] for line in dict.fromkeys(lines)]
+        return [line[:MAX_GIVEN] for line in dict.fromkeys(lines)]
 
     def _sentences(self, form: Form) -> Iterator[str]:
         line, circle = self.unnamed.line, self.unnamed.circle

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 
 import svgwrite
 from PIL import Image
@@ -13,12 +14,16 @@ MAX_SIDE = 2048
 """A canvas that a far point has grown beyond this, and beyond its picture, is scaled down."""
 
 
-def to_svg(scene: Scene, picture: Image.Image | None = None) -> str:
-    """The picture is embedded: cairosvg would leave a linked one blank."""
+def to_svg(scene: Scene, picture: Image.Image | None = None, least: int = 1) -> str:
+    """The picture is embedded: cairosvg would leave a linked one blank.
+
+    A canvas under `least` pixels is enlarged by a whole factor.
+    """
     left, top, right, bottom = scene.box
     width, height = right - left, bottom - top
     shrink = min(1.0, max(MAX_SIDE, 1.5 * max(scene.frame or (0,))) / max(width, height))
-    size = (max(1, round(width * shrink)), max(1, round(height * shrink)))
+    factor = shrink * math.ceil(least / max(width, height))
+    size = (max(1, round(width * factor)), max(1, round(height * factor)))
     drawing = svgwrite.Drawing(size=size, viewBox=f"{left} {top} {width} {height}", debug=False)
     paper = picture.convert("RGB").getpixel((0, 0)) if scene.frame and picture else None
     fill = "rgb({},{},{})".format(*paper) if isinstance(paper, tuple) else "white"
@@ -38,14 +43,14 @@ def to_svg(scene: Scene, picture: Image.Image | None = None) -> str:
     return str(drawing.tostring())
 
 
-def to_image(scene: Scene, picture: Image.Image | None = None) -> Image.Image:
+def to_image(scene: Scene, picture: Image.Image | None = None, least: int = 1) -> Image.Image:
     try:
         import cairosvg
     except OSError as error:
         raise RegradeError(
             "Drawing a sketch needs the Cairo library. Install libcairo2 (Debian) or cairo (brew)."
         ) from error
-    data = cairosvg.svg2png(to_svg(scene, picture).encode())
+    data = cairosvg.svg2png(to_svg(scene, picture, least).encode())
     return Image.open(io.BytesIO(data)).convert("RGB")
 
 

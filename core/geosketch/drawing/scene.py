@@ -23,13 +23,19 @@ REDRAW_WIDTH = 440
 _NOTHING = Graph(points={})
 
 
+def placement(graph: Graph, picture: Image.Image | None) -> tuple[complex, float]:
+    """The origin and the zoom that take a graph's coordinates to its scene's."""
+    if (picture and graph.frame == picture.size) or not graph.points:
+        return 0j, 1.0
+    return graph.at(next(iter(graph.points))), REDRAW_WIDTH / graph.scale
+
+
 def build_scene(result: Result, picture: Image.Image | None = None) -> Scene:
     """Draw on `picture` if the graph's coordinates are its pixels; else redraw the figure."""
     source = result.source
     if picture is None or source.frame != picture.size:
         picture = None
-    origin = 0j if picture or not source.points else source.at(next(iter(source.points)))
-    zoom = 1.0 if picture else REDRAW_WIDTH / source.scale
+    origin, zoom = placement(source, picture)
     graphs = [source, *(step.graph for step in result.steps if step.status == "passed")]
     graphs = [_moved(graph, origin, zoom) for graph in graphs]
     last = graphs[-1]

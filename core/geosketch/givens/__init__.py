@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from core.errors import RegradeError
 from core.geosketch.givens.expressions import (
     POINT,
     Expression,
@@ -16,7 +17,7 @@ from core.geosketch.givens.expressions import (
 )
 from core.geosketch.givens.layout import Layout, Names, UnreadableError
 from core.geosketch.givens.sentences import Equation, Fact, facts_of
-from core.geosketch.graph import Graph
+from core.geosketch.graph import MAX_GIVEN, MAX_POINTS, Graph
 from core.geosketch.parts import Goal, Measure
 from core.geosketch.relations import EqualAngle, EqualLength, OnCircle, Relation, Tangent, spell
 
@@ -90,13 +91,31 @@ def lines_of(graph: Graph, question: str = "") -> list[str]:
     """A graph's givens. If it lists none: what its other fields and the question's clauses say."""
     if graph.givens:
         return list(graph.givens)
-    lines = [relation.describe() for relation in graph.relations]
+    lines = [relation.describe() for relation in graph.relations if relation.source != "perceived"]
     lines += [f"{_spelt(m.kind, m.points)} = {m.text}" for m in graph.measures]
     asked = in_prose(question, Layout.of(graph))
     goal = graph.goal
     if goal and goal.kind != "other" and goal.points and not any(g.goal for g in asked):
         lines.append(f"Find {_spelt(goal.kind, goal.points)}")
     return list(dict.fromkeys([*lines, *(given.text for given in asked)]))
+
+
+def restated(graph: Graph, lines: Sequence[str], question: str = "") -> Graph:
+    """A graph with these givens, and with the relations, measures and goal that they state."""
+    lines = [line.strip() for line in lines if line.strip()]
+    if len(lines) > MAX_POINTS or any(len(line) > MAX_GIVEN for line in lines):
+        raise RegradeError(f"Give at most {MAX_POINTS} givens of {MAX_GIVEN} characters each.")
+    layout = Layout.of(graph)
+    givens = read_givens(lines, layout)
+    placed = [g for g in givens if layout.has(g.points) and set(g.circles) <= set(layout.circles)]
+    seen = [relation for relation in graph.relations if relation.source == "perceived"]
+    update = {
+        "givens": tuple(lines),
+        "relations": (*seen, *relations_of(placed)),
+        "measures": tuple(measures_of(placed)),
+        "goal": goal_of(placed, question),
+    }
+    return graph.model_copy(update=update)
 
 
 def in_prose(question: str, layout: Layout, known: Sequence[str] = ()) -> list[Given]:

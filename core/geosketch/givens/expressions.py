@@ -9,7 +9,7 @@ from typing import TypeAlias
 from core.geosketch.givens.layout import Layout, Names, UnreadableError, sides
 
 POINT = r"[A-Z]\d*'*"
-CIRCLE = rf"{POINT}(?:_\d)?"
+CIRCLE = rf"(?:{POINT}(?:_\d)?|[a-z]\d*\b)"
 UNITS = r"(?:[mck]?m|in|inch(?:es)?|ft|f[oe]{2}t|yd|mi|(?:yard|mile|unit|\w*met[er]{2})s?)"
 SHAPES = (
     "quadrilateral|parallelogram|rectangle|rhombus|square|trapezoid|trapezium|kite|pentagon"
@@ -52,7 +52,7 @@ _SPELLINGS = (
     (r"(?:\bm ?)?(?:⌒|\b[Aa]rc\b) ?", "arc "),
     (r"(?:[△Δ]|\b[Tt]riangle (?=[△A-Z]))+ ?", "△"),
     (r"▱ ?", "parallelogram "),
-    (r"(?:⊙|\b[Cc]ircle (?=[⊙A-Z]))+ ?", "⊙"),
+    (r"(?:⊙|\b[Cc]ircle (?=[⊙A-Z]|[a-z]\d*\b))+ ?", "⊙"),
     (r"\|\||//|\b(?:is )?parallel(?: to)?\b", "∥"),
     (r"_\|_|⟂|\b(?:is )?perp(?:endicular)?(?! bisector)(?: to)?\b", "⊥"),
     (r"~|∽|\bis similar to\b", "∼"),
@@ -203,11 +203,14 @@ class Parser:
             return _of_arc(Quantity("arc", names, circle), found[1] and "length", bool(found[2]))
         if found := self._take(rf"area of (major )?sector ((?:{POINT}){{3}})"):
             a, center, b = points_in(found[2])
-            return _of_arc(Quantity("arc", (a, b), center), "area", bool(found[1]))
+            return _of_arc(
+                Quantity("arc", (a, b), self.layout.circle(center)), "area", bool(found[1])
+            )
         kinds = "radius|diameter|circumference|perimeter|area"
         pattern = rf"(?P<kind>{kinds})(?:{_OF}(?:⊙(?P<id>{CIRCLE})|circle){_SHUT}|$)"
         if found := self._take(pattern):
-            radius = Quantity("radius", name=found["id"] or self.layout.circle_through(()))
+            circle = self.layout.circle(found["id"] or self.layout.circle_through(()))
+            radius = Quantity("radius", name=circle)
             if found["kind"] == "area":
                 return apply("*", math.pi, radius, radius)
             factor = {"radius": 1.0, "diameter": 2.0}.get(found["kind"], math.tau)

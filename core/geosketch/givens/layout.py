@@ -118,6 +118,11 @@ class Layout:
             raise UnreadableError(f"Which angle is ∠{vertex}? Name it by three points.")
         return max(bent, key=self.angle)
 
+    def circle(self, name: str) -> str:
+        """The id of the circle that is called so, or else has that centre."""
+        about = (id for id, (center, _) in self.circles.items() if center == name)
+        return name if name in self.circles else next(about, name)
+
     def center(self, circle: str) -> str:
         """A circle that is not drawn is known by its id alone: `O_2` is the second about O."""
         return self.circles[circle][0] if circle in self.circles else circle.partition("_")[0]

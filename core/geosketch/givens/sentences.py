@@ -88,7 +88,7 @@ def facts_of(text: str, parser: Parser) -> Iterator[Fact]:
 
 def _value(slot: str, part: str, text: str, parser: Parser) -> Any:
     if slot == "circle":
-        return part or parser.layout.circle_through(re.findall(POINT, text))
+        return parser.layout.circle(part or parser.layout.circle_through(re.findall(POINT, text)))
     if slot == "angle":
         if not (corner := parser.angle(part).points):
             raise UnreadableError(f"Say which angle ∠{part} is, as in ∠{part} = ∠ABC.")
@@ -177,7 +177,7 @@ def _perpendicular_bisector(parser: Parser, line: Pair, segment: Pair) -> Said:
 
 @_says("{point} (?:is |lies )?on {circle}")
 def _on_circle(parser: Parser, point: str, circle: str) -> Said:
-    if point == circle:
+    if point == parser.layout.center(circle):
         raise UnreadableError(f"{point} is that circle's centre.")
     yield OnCircle(point=point, circle=circle)
 

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
+from core.geosketch.draft import Draft
 from core.geosketch.graph import Graph
 from core.geosketch.json_text import finite
 from core.geosketch.program import Result, execute, numbered, unreadable
@@ -56,6 +58,17 @@ def examples(graph: Graph) -> list[dict[str, Any]]:
     return [*STRAIGHT, *(a for a in ROUND if len(graph.circles) >= needs.get(a["type"], 1))]
 
 
+def _remarks(graph: Graph) -> Iterator[str]:
+    """What the list of points leaves out. The prompt has these after the examples."""
+    draft = Draft(graph)
+    for circle in graph.circles:
+        on = [name for name in graph.points if draft.lies_on(name, circle)]
+        yield f"On circle {circle.id}: {', '.join(on) or 'no point'}."
+    if unprinted := [name for name, point in graph.points.items() if not point.named]:
+        yield f"Names that the picture does not print: {', '.join(unprinted)}."
+    yield 'If no construction would help, reply {"actions":[]}.'
+
+
 def reply_schema(graph: Graph, names: list[str], most: int) -> dict[str, Any]:
     """Allows only this figure's points, so that a small model too writes well-formed programs."""
     circles = [circle.id for circle in graph.circles]
@@ -77,8 +90,8 @@ def reply_schema(graph: Graph, names: list[str], most: int) -> dict[str, Any]:
     forms = examples(graph)
     forms += [{**form, "meets": ["C", "D"]} for form in forms if form["type"] in _MEETING]
     action = {"anyOf": [like(form, "") for form in forms]}
-    actions = {"type": "array", "items": action, "minItems": 1, "maxItems": most}
-    point = {"type": "string", "enum": [*graph.points, *names[: most - 1]]}
+    actions = {"type": "array", "items": action, "minItems": 0, "maxItems": most}
+    point = {"type": "string", "enum": [*graph.points, *(names if most > 1 else ())]}
     return _closed({"actions": actions}) | {"$defs": {"point": point}}
 
 
@@ -104,8 +117,8 @@ def read_program(reply: str) -> list[Any] | None:
 
 async def ask_for_program(job: Job, graph: Graph, settings: Settings) -> list[Result]:
     """Every try, until one is verified or the preparation calls are spent."""
-    most = settings.max_actions
-    names = fresh_names(graph, most, avoid=job.question.question)
+    most = settings.longest_program
+    names = fresh_names(graph, settings.max_actions, avoid=job.question.question)
     tries: list[Result] = []
     while len(tries) < settings.preparation_calls and not (tries and tries[-1].ok):
         refusals = [
@@ -118,7 +131,7 @@ async def ask_for_program(job: Job, graph: Graph, settings: Settings) -> list[Re
             graph=graph,
             names=names,
             most=most,
-            examples=[_compact(example) for example in examples(graph)],
+            examples=[*map(_compact, examples(graph)), *_remarks(graph)],
             refusals=refusals,
         )
         request = Request(

@@ -114,7 +114,7 @@ class Survey:
         )
 
     def tidiness(self, lines: list[plane.Line]) -> float:
-        """1 for clean new lines; less if they graze or cross strokes, or split a measured angle."""
+        """1 for clean new lines; less if they graze or cross strokes, or crowd a measure."""
         graph, worth = self.graph, 1.0
         drawn = [graph.line(side) for side in self.sides]
         angles = [m.points for m in graph.measures if m.kind == "angle"]
@@ -126,7 +126,13 @@ class Survey:
                 parts = plane.angle(a, start, end), plane.angle(end, start, b)
                 inside = sum(parts) < plane.angle(a, vertex, b) + 0.01 and min(parts) > 0.05
                 worth *= 0.7 if vertex == start and inside else 1
+        labelled = [sum(map(graph.at, m.points)) / 2 for m in graph.measures if m.kind == "length"]
         for line in lines:
+            # A length's label stands beside its middle, and would seem to be the new line's.
+            beside = (at for at in labelled if 0.1 < plane.along(at, line) < 0.9)
+            worth *= (
+                0.8 if any(plane.distance(at, line) < 0.2 * graph.scale for at in beside) else 1
+            )
             spots = [(plane.meet(line, s), s) for s in drawn if plane.sine(line, s) > 0.05]
             crossings = {
                 round(plane.along(spot, line), 1)

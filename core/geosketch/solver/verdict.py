@@ -85,7 +85,7 @@ def judge(
         return Verdict(status="not_fixed", reason=f"{reason} One may be missing from the list.")
 
     assumed = [given.words for given in found.assumed]
-    said = f"To scale, {_asked(goal)} is {'about ' * (found.slack > 1e-6)}{number(found.value)}"
+    said = f"To scale, {measured(givens, found)}"
     taking = f" Assumed: {'; '.join(assumed)}." if assumed else ""
     texts = dict(zip(LETTERS, options, strict=False)) or {key: key for key in keys}
     value = float(f"{found.value:.7g}")
@@ -96,12 +96,20 @@ def judge(
     if set(matching) & set(keys):
         return Verdict(status="confirmed", value=value, reason=f"{said}, as the key says.{taking}")
     said += f", but the key says {' or '.join(texts[key] for key in keys)}."
-    if (assumed or goal.assumed) and not matching:
+    if goal.assumed or (assumed and not matching):
         return _unsupported(f"{said}{taking} The problem may have been misread.", value)
     if options:
         said += f" Option {' or '.join(matching)} has it." if matching else " No option has it."
     reason = f"{said}{taking} Check the givens against the picture."
     return Verdict(status="contradicted", value=value, reason=reason, proposed=tuple(matching))
+
+
+def measured(givens: Sequence[Given], found: Measurement) -> str:
+    """Such as "x is 12"; empty if nothing was measured."""
+    goal = next((given for given in givens if given.goal is not None), None)
+    if goal is None or found.value is None:
+        return ""
+    return f"{_asked(goal)} is {'about ' * (found.slack > 1e-6)}{number(found.value)}"
 
 
 def _unsupported(reason: str, value: float | None = None) -> Verdict:

@@ -127,3 +127,27 @@ def test_geolaux_programs_run_on_perceived_graphs(datasets):
     for problem in load_problems(datasets / "geolaux"):
         program = read_auxiliary_text(problem.auxiliary_text, problem.graph)
         assert execute(problem.graph, program).ok, problem.id
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [
+        ("Join AC, BD and OA.", "连接AC、BD、OA"),
+        ("connect A and C", "连接AC"),
+        ("Drop a perpendicular from A to BC at H", "过A作AH⊥BC于H"),
+        ("draw AH perpendicular to BC at H", "过A作AH⊥BC于H"),
+        ("M is the midpoint of AB; join CM", "取AB的中点M，连接CM"),
+        ("Take the midpoint M of AB and then join CM", "取AB的中点M，连接CM"),
+        ("parallel to AB through C, meeting AD at E", "过C作AB的平行线交AD于E"),
+        ("Through C draw CE || AB meeting AD at E", "过C作CE∥AB交AD于E"),
+        ("AC and BD meet at O", "AC与BD交于O"),
+        ("extend AD to meet BC at E", "延长AD交BC于E"),
+        ("Take E on AB so that AE = AC", "在AB上截取AE=AC"),
+        ("bisect angle BAC", "作∠BAC的平分线"),
+        ("reflect A in BC as A'", "作A关于BC的对称点A′"),
+        ("diameter AF", "作直径AF"),
+        ("draw line AB", "作直线AB"),
+    ],
+)
+def test_a_short_english_command_does_what_the_chinese_one_does(english, chinese):
+    assert read_auxiliary_text(english) == read_auxiliary_text(chinese)

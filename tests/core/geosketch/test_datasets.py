@@ -10,6 +10,7 @@ from core.geosketch.datasets.logic_forms import plain_math
 from core.geosketch.datasets.wording import Wording
 from core.geosketch.givens import read_givens, relations_of
 from core.geosketch.givens.layout import Layout
+from core.geosketch.program import execute
 from core.geosketch.validator import validate
 from tests.core.geosketch.diagrams import (
     SIDES,
@@ -221,10 +222,11 @@ def test_a_plain_dataset_with_pictures(tmp_path):
 
 
 def test_geometry3ks_known_oddities(datasets):
-    ids = {"2401", "2844", "2721", "2980", "2488", "2592", "2750"}
+    ids = {"2401", "2844", "2721", "2980", "2488", "2592", "2750", "2640"}
     found = {p.id: p for p in load_problems(datasets / "geometry3k", only=ids)}
     assert found["2401"].graph.points["D"].source == "derived"
     assert found["2844"].graph.points["E"].source == "derived"
+    assert execute(found["2640"].graph, [{"id": "a", "type": "radius", "point": "B"}]).ok
     assert "perceived" in found["2721"].reason
     assert (found["2980"].complete, found["2980"].aligned) == (True, False)
     assert "W'" in found["2488"].graph.points

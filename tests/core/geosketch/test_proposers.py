@@ -88,7 +88,7 @@ def test_a_program_is_found_in_a_reply_but_never_in_part(reply, count):
 
 
 def test_renaming_a_point_to_a_name_in_use_swaps_the_two():
-    graph = apply_edit(figure(), Edit(do="rename", point="A", to="B"))
+    graph, _ = apply_edit(figure(), [], Edit(do="rename", point="A", to="B"))
 
     assert (graph.at("B"), graph.at("A")) == (0, 400)
     assert graph.circles[0].through == "B"
@@ -98,7 +98,9 @@ def test_renaming_a_point_to_a_name_in_use_swaps_the_two():
 def test_removing_a_point_removes_what_rests_on_it():
     stated = figure(relations=[act("on_circle", point="B", circle="c")])
 
-    without_a, without_o = (apply_edit(stated, Edit(do="remove", point=name)) for name in "AO")
+    without_a, without_o = (
+        apply_edit(stated, [], Edit(do="remove", point=name))[0] for name in "AO"
+    )
 
     assert (len(without_a.segments), without_a.disc("c")[1]) == (2, 250)
     assert (without_o.circles, without_o.relations) == ((), ())

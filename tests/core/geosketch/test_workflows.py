@@ -3,10 +3,12 @@ import json
 import pytest
 
 from annotations.experiments.running import run_workflow
+from annotations.queue.suspects import rank_suspects
+from annotations.study.study import Study
 from core.geosketch.items import Mended
 from scripts.demo.geometry import write_dataset
 from tests.scripted import ScriptedModel
-from tracks.geometry.sketches import run_again, save_mended
+from tracks.geometry.sketches import run_sketch, save_mended
 
 HEIGHT = {"type": "foot", "point": "A", "line": ["B", "C"], "name": "H"}
 UNKNOWN = {"type": "draw_segment", "points": ["A", "Z"]}
@@ -98,6 +100,60 @@ def test_the_ablations_arms_differ_only_in_what_they_are_meant_to(workspace, dat
     assert [arm for arm, prompt in prompts.items() if "schema_version" in prompt] == ["sketch-json"]
 
 
+def test_the_proposer_may_decline_and_is_told_what_the_picture_hides(workspace, dataset):
+    row = json.loads(dataset.read_text().splitlines()[0])
+    x, y = row["graph"]["points"]["A"]
+    row["graph"]["points"]["A"] = {"x": x, "y": y, "named": False}
+    row["graph"]["circles"] = [{"id": "A", "center": "A", "through": "B"}]
+    (path := dataset.with_name("round.jsonl")).write_text(json.dumps(row))
+    model = model_that_proposes([])
+
+    (attempt,) = attempts(workspace, "verified-scratchpad", path, model).values()
+
+    asked = model.requests[0]
+    limits = asked.json_schema["properties"]["actions"]
+    assert (limits["minItems"], limits["maxItems"]) == (0, 7)
+    assert "On circle A: B, C.\nNames that the picture does not print: A." in asked.prompt
+    assert (attempt.details["view"], causes(attempt), len(attempt.calls)) == ("original", [], 3)
+
+
+def test_a_point_that_the_graph_misplaces_is_not_blamed_on_the_model(workspace, dataset):
+    row = json.loads(dataset.read_text().splitlines()[0])
+    row["graph"]["circles"] = [{"id": "c", "center": "B", "through": "A"}]
+    row["graph"]["relations"] = [{"type": "on_circle", "point": "C", "circle": "c"}]
+    (path := dataset.with_name("misplaced.jsonl")).write_text(json.dumps(row))
+    model = model_that_proposes(*[[{"type": "radius", "point": "C"}]] * 2)
+
+    (attempt,) = attempts(workspace, "verified-scratchpad", path, model).values()
+
+    assert causes(attempt) == [("construction_error", "perception")]
+    assert "The graph is at fault" in attempt.findings[0].message
+
+
+def test_the_to_scale_arm_differs_from_the_redraw_in_its_proportions_alone(workspace, dataset):
+    row = json.loads(dataset.read_text().splitlines()[0])
+    row["graph"]["points"]["A"][1] += 120
+    (path := dataset.with_name("squat.jsonl")).write_text(json.dumps(row))
+
+    arms = attempts(workspace, "to-scale", path, model_that_proposes())
+
+    redraw, true = (arms[arm].calls[-1] for arm in ("redraw", "to-scale"))
+    assert redraw.prompt == true.prompt == arms["original"].calls[-1].prompt
+    assert true.images[0].height > redraw.images[0].height + 100
+
+
+def test_a_wrong_key_flags_every_answer_and_proposes_the_right_one(workspace, tmp_path):
+    planted = write_dataset(tmp_path / "planted", count=1)
+
+    (attempt,) = attempts(workspace, "two-pass-visual", planted, model_that_proposes()).values()
+
+    item = workspace.items()[attempt.item]
+    (doubt,) = item.findings
+    assert (attempt.flagged, doubt.cause, doubt.tags) == (True, "question_defect", ("wrong key",))
+    assert doubt.keys == ("ABCD"[item.options.index("12")],)
+    assert rank_suspects(Study(workspace).snapshot())[0].keys == doubt.keys
+
+
 def test_two_passes_end_in_a_strict_decision_and_skip_what_has_no_picture(workspace, dataset):
     model = model_that_proposes(answer=lambda request: '{"answer": "abstain"}')
 
@@ -114,8 +170,8 @@ def test_a_mended_program_is_run_again_on_the_same_item(workspace, dataset):
     program = [{"id": "a1", **HEIGHT}]
     mended = Mended(item=item, graph=item.context["graph"], actions=program, author="ana")
 
-    save_mended(workspace, mended, workspace)
-    again = run_again(workspace, mended, model_that_proposes(), like=workspace.run("x"))
+    save_mended(workspace, mended)
+    again = run_sketch(workspace, mended, model_that_proposes())
 
     assert (again.item, again.details["view"], len(again.calls)) == (item.uid, "sketch", 3)
     assert again.evidence[0].data["tries"][0]["steps"][0]["proposer"] == "ana"

@@ -4,17 +4,15 @@ import { camera, pictureBox, pictureLayer, sceneLayer } from "./stage.js";
 import { lastRun, stepButtons, stepDetail } from "./timeline.js";
 
 /** A reviewer who prefers the overlay keeps it from case to case. */
-const reviewers = { mode: "side" };
+const preferred = { mode: "side" };
 
 /**
  * `update({original, second, labels, tries})` shows `tries` ([{ok, scene, steps}]) on the picture
  * `original`; without tries it compares `original` with the picture `second`.
- * `decorate(pane)` may add to the left pane, as the Sketch tab's handles do. `mend(actions)` is
- * called as the reviewer leaves for that tab.
+ * `mend(actions)` is called when the reviewer asks to mend the try that is shown.
  */
-export function viewer({ bindKey, decorate, mend } = {}) {
+export function viewer({ bindKey, mend } = {}) {
   const lens = camera();
-  const preferred = decorate ? { mode: "side" } : reviewers;
   const state = { tried: 0, step: 0, wipe: 0, opacity: 1, hidden: false };
   const [toolbar, stage, steps, detail] = ["toolbar", "stage", "steps", "detail"].map((part) => h(`.rg-geo-${part}`));
   const element = h(".rg-geo", null, toolbar, stage, steps, detail);
@@ -38,7 +36,6 @@ export function viewer({ bindKey, decorate, mend } = {}) {
     const left = original
       ? lens.pane(scene?.frame ? scene.box : pictureBox(original), names[0], pictureLayer(original))
       : scene && lens.pane(scene.box, names[0], sceneLayer(scene, 0));
-    if (left) decorate?.(left);
     return [[left, names[0]], [right, names[1]]].filter(([pane]) => pane);
   }
 
@@ -87,7 +84,7 @@ export function viewer({ bindKey, decorate, mend } = {}) {
       stepButtons(current().steps, state.step, pickStep),
       bindKey && [keycap("["), keycap("]")],
       h("span.rg-geo-spacer"),
-      mend && h("button.rg-btn", { "data-open-tab": "sketch", onclick: () => mend(actions()) }, "Mend in Sketch"));
+      mend && h("button.rg-btn", { onclick: () => mend(actions()) }, "Mend"));
     show(detail, stepDetail(current().steps, state.step));
   }
 
@@ -115,5 +112,5 @@ export function viewer({ bindKey, decorate, mend } = {}) {
     pickTry(shown.tries.length - 1);
   }
 
-  return { element, update, fit: lens.reset };
+  return { element, update };
 }

@@ -1,0 +1,199 @@
+"""The editor's calls that list, open, upload and save a problem."""
+
+import base64
+import binascii
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from annotations.store.workspace import Workspace
+from core.errors import RegradeError
+from core.geosketch.datasets import Problem
+from core.geosketch.graph import Graph, parse_graph
+from core.geosketch.items import Mended, to_item
+from core.geosketch.perception import perceive
+from core.geosketch.program import MAX_ACTIONS, execute
+from core.geosketch.proposers.pointing import TOOLS
+from core.records import LETTERS, Item, Media
+from core.runs.recipes import last_address
+from core.scoring.answers import parse_keys
+from review.access.site import Visit
+from tracks.geometry import sketches
+
+FIRST_MODEL = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
+
+
+class Work(BaseModel):
+    """A problem of the workspace by its uid, or a picture that was uploaded, as it is edited."""
+
+    uid: str | None = None
+    picture: Media | None = None
+    name: str = Field(default="upload", max_length=200)
+    graph: dict[str, Any] | None = None
+    """None has it read from the picture."""
+    actions: list[Any] = Field(default=[], max_length=2 * MAX_ACTIONS)
+    question: str = ""
+    options: str = ""
+    """One a line."""
+    key: str = ""
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, self.options.splitlines())))
+
+
+class _Running(BaseModel):
+    uid: str
+    model: str
+    base_url: str = ""
+
+
+class _Upload(BaseModel):
+    name: str
+    data: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    workspace: Workspace
+    """Where it is kept. A mend of one of the demo's problems stays in the demo."""
+    picture: Media
+    item: Item | None = None
+    saved: Mended | None = None
+    is_upload: bool = True
+
+    def figure(self, work: Work) -> Graph:
+        if work.graph is None:
+            return perceive(self.workspace.media.image(self.picture), work.question)
+        return parse_graph(work.graph)
+
+
+def subject_of(visit: Visit, work: Work) -> Subject:
+    if not work.uid:
+        media = work.picture
+        if media and media.digest.isalnum() and visit.home.media.path(media).is_file():
+            return Subject(visit.home, media)
+        raise RegradeError("That picture is no longer here. Upload it again.")
+    for workspace in (visit.workspace, visit.home):
+        saved = sketches.mended_sketches(workspace).get(work.uid)
+        is_upload = bool(saved) and not sketches.is_from_a_dataset(workspace, work.uid)
+        item = saved.item if saved and is_upload else workspace.items([work.uid]).get(work.uid)
+        if item and (picture := next((media for media in item.media if media.is_image), None)):
+            return Subject(workspace, picture, item, saved, is_upload)
+    raise RegradeError("That problem is not in this workspace. Pick another.")
+
+
+def _saved(visit: Visit) -> dict[str, Mended]:
+    return sketches.mended_sketches(visit.home) | sketches.mended_sketches(visit.workspace)
+
+
+def problems(visit: Visit, body: dict[str, Any]) -> list[dict[str, Any]]:
+    saved = _saved(visit)
+    rows = sketches.geometry_problems(visit.workspace)
+    rows |= {uid: (mended.item.id, mended.item.question) for uid, mended in saved.items()}
+    return [
+        {"uid": uid, "id": id, "question": text[:80], "saved": uid in saved}
+        for uid, (id, text) in rows.items()
+    ]
+
+
+def open_problem(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    work = Work.model_validate(body)
+    subject = subject_of(visit, work)
+    item, saved = subject.item, subject.saved
+    first = item.context.get("graph") if item else None
+    state: dict[str, Any] = {"graph": first or subject.figure(work).to_json(), "actions": []} | {
+        "question": item.question if item else "",
+        "options": "\n".join(" ".join(option.split()) for option in item.options) if item else "",
+        "key": "|".join(item.accepted) if item else "",
+    }
+    runs = [*(sketches.runs_of(subject.workspace, item.uid) if item else ()), *visit.home.runs()]
+    models = [run.model for run in runs if run.details.get("track") == "geometry"]
+    cache = subject.workspace.cache_dir
+    return {
+        "uid": item and item.uid,
+        "name": item.id if item else work.name,
+        "picture": subject.picture,
+        "is_upload": subject.is_upload,
+        "first": state,
+        "saved": state | (saved.model_dump(include={"graph", "actions"}) if saved else {}),
+        "author": saved and saved.author,
+        "tools": {name: {"title": tool.title, "asks": tool.asks} for name, tool in TOOLS.items()},
+        "models": {
+            model: last_address(cache, model) for model in (*models, FIRST_MODEL) if visit.trusted
+        },
+    }
+
+
+def upload(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    """A file that was saved before opens as it was saved."""
+    sent = _Upload.model_validate(body)
+    try:
+        data = base64.b64decode(sent.data, validate=True)
+    except (binascii.Error, ValueError) as error:
+        raise RegradeError(f"{sent.name} did not arrive whole. Upload it again.") from error
+    media, name = visit.home.media.add_bytes(data, where=sent.name), PurePath(sent.name).stem[:200]
+    if not media.is_image:
+        raise RegradeError(f"{sent.name} is no picture. Upload a PNG or a JPEG.")
+    for uid, mended in sketches.mended_sketches(visit.home).items():
+        if (mended.item.id, mended.item.media[0].digest) == (name, media.digest):
+            return open_problem(visit, {"uid": uid})
+    return open_problem(visit, {"picture": media, "name": name})
+
+
+def save(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    work = Work.model_validate(body)
+    subject = subject_of(visit, work)
+    graph = subject.figure(work)
+    item = subject.item if subject.item and not subject.is_upload else _item(subject, work, graph)
+    mended = Mended(item=item, graph=graph.to_json(), actions=work.actions, author=visit.reviewer)
+    sketches.save_mended(subject.workspace, mended, replaces=subject.saved)
+    return {"uid": item.uid, "author": visit.reviewer, "trouble": _refusal(mended)}
+
+
+def _refusal(mended: Mended) -> str | None:
+    result = execute(parse_graph(mended.graph), mended.actions)
+    number = result.error and result.steps.index(result.error) + 1
+    return f"But step {number} is refused, so no model will see this sketch." if number else None
+
+
+def run(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    """Have a model answer from a problem's saved sketch."""
+    asked = _Running.model_validate(body)
+    if not visit.trusted:
+        raise RegradeError("Only the owner, on the server's own machine, can run a model.")
+    subject = subject_of(visit, Work(uid=asked.uid))
+    if not (subject.saved and subject.saved.actions) or _refusal(subject.saved):
+        raise RegradeError("Only a verified sketch reaches a model. Draw a step first.")
+    attempt = sketches.run_sketch(
+        subject.workspace,
+        subject.saved,
+        asked.model.strip(),
+        base_url=asked.base_url.strip() or None,
+    )
+    shown = attempt.model_dump(include={"answer", "outcome"})
+    return {"attempt": shown | {"uid": attempt.uid, "response": attempt.response[:300]}}
+
+
+def keys_of(work: Work) -> tuple[str, ...]:
+    key = work.key.strip()
+    return parse_keys(key, "choice", work.choices) if work.choices else (key,) * bool(key)
+
+
+def _item(subject: Subject, work: Work, graph: Graph) -> Item:
+    if len(work.choices) > len(LETTERS):
+        raise RegradeError(f"A question has at most {len(LETTERS)} options.")
+    if work.key.strip() and not keys_of(work):
+        raise RegradeError(f"The key “{work.key.strip()}” is not an option. Give its letter.")
+    problem = Problem(
+        id=work.name or "upload",
+        text=work.question.strip(),
+        options=work.choices,
+        key=work.key.strip() or None,
+        image=subject.workspace.media.path(subject.picture),
+        graph=graph,
+    )
+    item = to_item(problem, subject.workspace.media)
+    return item.model_copy(update={"media": (subject.picture,)})

@@ -1,0 +1,191 @@
+/** A problem as it is being edited. Unsaved changes outlive a change of problem, and a reload. */
+/** @import { Problem, Saved, State, View } from "./types" */
+import { call } from "../../../static/api.js";
+
+const DRAFT = "regrade:sketch:";
+const RUN_MS = 30 * 60 * 1000;
+/** @type {Map<string, Work>} */
+const opened = new Map();
+
+const keyOf = (/** @type {Problem} */ problem) => problem.uid ?? `${problem.picture.digest} ${problem.name}`;
+
+/** The unsaved changes in this browser. @returns {Map<string, {problem: Problem, state: State}>} */
+export function drafts() {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(DRAFT));
+    return new Map(keys.map((key) => [key.slice(DRAFT.length), JSON.parse(localStorage[key])]));
+  } catch {
+    return new Map(); // A browser may refuse its storage.
+  }
+}
+
+/** @param {string} key @param {object} [draft] */
+export function keepDraft(key, draft) {
+  try {
+    if (draft) localStorage.setItem(DRAFT + key, JSON.stringify(draft));
+    else localStorage.removeItem(DRAFT + key);
+  } catch {
+    // The work is still held until the page is left.
+  }
+}
+
+export class Work {
+  /** The work on a problem: as it was left, if it has unsaved changes. */
+  static async on(/** @type {Problem} */ problem) {
+    const known = opened.get(keyOf(problem));
+    const work = known?.isUnsaved || same(known?.state, problem.saved) ? known : undefined;
+    if (work) work.problem = problem;
+    const begun = work ?? new Work(problem);
+    opened.set(begun.key, begun);
+    begun.notice = null;
+    await begun.inTurn(() => begun.preview());
+    return begun;
+  }
+
+  static async open(/** @type {string} */ uid) {
+    return Work.on(await call("sketch/open_problem", { uid }));
+  }
+
+  constructor(/** @type {Problem} */ problem) {
+    this.problem = problem;
+    this.state = drafts().get(keyOf(problem))?.state ?? problem.saved;
+    /** The server's last drawing of `state`. There is one once `on` has returned. */
+    this.view = /** @type {View} */ ({});
+    /** @type {State[]} */
+    this.past = [];
+    /** @type {State[]} */
+    this.future = [];
+    /** @type {{tone: string, text: string, attempt?: Saved["attempt"]} | null} */
+    this.notice = null;
+    this.running = false;
+    /** Edits in a row to one box are undone together. */
+    this.typingIn = "";
+    /** @type {Promise<unknown>} */
+    this.queue = Promise.resolve();
+    /** @type {Map<string, () => void>} */
+    this.watchers = new Map();
+  }
+
+  get key() {
+    return keyOf(this.problem);
+  }
+
+  get isUnsaved() {
+    return !this.problem.uid || !same(this.state, this.problem.saved);
+  }
+
+  /** @param {string} name @param {object} [more] @param {{timeout?: number}} [options] */
+  call(name, more, options) {
+    const { uid, picture, name: called } = this.problem;
+    return call(`sketch/${name}`, { uid, picture, name: called, ...this.state, ...more }, options);
+  }
+
+  /** Changes go one at a time, so that each builds on the one before. */
+  inTurn(/** @type {() => unknown} */ change) {
+    const turn = this.queue.then(change);
+    this.queue = turn.catch(() => {});
+    return turn;
+  }
+
+  /** Do something in turn and show its result, or why it failed. Says whether it was done. */
+  async attempt(/** @type {() => unknown} */ change) {
+    const done = await this.inTurn(() => {
+      this.notice = null;
+      return change();
+    }).then(
+      () => true,
+      (error) => {
+        this.notice = { tone: "bad", text: error.message };
+        return false;
+      },
+    );
+    this.changed();
+    return done;
+  }
+
+  changed() {
+    keepDraft(this.key, this.isUnsaved ? { problem: this.problem, state: this.state } : undefined);
+    for (const watcher of this.watchers.values()) watcher();
+  }
+
+  /** @param {object} [request] */
+  async preview(request) {
+    this.view = await this.call("preview", request);
+  }
+
+  /** @param {Partial<State>} fields */
+  record(fields, box = "") {
+    const next = { ...this.state, ...fields };
+    if (same(next, this.state)) return;
+    if (!box || box !== this.typingIn) this.past.push(this.state);
+    Object.assign(this, { state: next, future: [], typingIn: box });
+  }
+
+  /**
+   * Have the server change the figure or the steps. `request` is called when its turn has come.
+   * @param {() => object} request
+   * @param {{box?: string, done?: string}} [options]
+   */
+  change(request, { box, done } = {}) {
+    return this.attempt(async () => {
+      const asked = request();
+      await this.preview(asked);
+      this.record(
+        { ...pick(asked, ["question", "options", "key"]), ...pick(this.view, ["graph", "actions"]) },
+        box,
+      );
+      if (done) this.notice = { tone: "info", text: done };
+    });
+  }
+
+  /** @param {"past" | "future"} way */
+  travel(way) {
+    return this.attempt(async () => {
+      const state = this[way].at(-1);
+      if (!state) return;
+      await this.preview(state);
+      this[way].pop();
+      this[way === "past" ? "future" : "past"].push(this.state);
+      Object.assign(this, { state, typingIn: "" });
+    });
+  }
+
+  save() {
+    return this.attempt(() => this.store());
+  }
+
+  /** Editing can go on while the model answers. */
+  async run(/** @type {string} */ model, /** @type {string} */ base_url) {
+    if (!(await this.save()) || this.notice?.tone !== "good") return;
+    this.running = true;
+    this.notice = { tone: "info", text: "Running. A local model takes a while to load." };
+    this.changed();
+    const asked = { model, base_url };
+    /** @type {Partial<Saved>} */
+    const { trouble, attempt } = await this.call("run", asked, { timeout: RUN_MS }).catch((error) => ({
+      trouble: error.message,
+    }));
+    this.running = false;
+    this.problem.models = { ...this.problem.models, [model]: base_url };
+    this.notice = attempt ? { tone: "info", text: "", attempt } : { tone: "bad", text: `Saved. ${trouble}` };
+    this.changed();
+  }
+
+  async store() {
+    const state = this.state;
+    /** @type {Saved} */
+    const { uid, author, trouble } = await this.call("save");
+    keepDraft(this.key);
+    opened.delete(this.key);
+    this.problem = { ...this.problem, uid, author, saved: state };
+    opened.set(uid, this);
+    this.notice = trouble ? { tone: "warn", text: `Saved. ${trouble}` } : { tone: "good", text: "Saved." };
+  }
+}
+
+/** @type {(a: unknown, b: unknown) => boolean} */
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/** @type {(from: object, names: string[]) => Partial<State>} */
+const pick = (from, names) =>
+  Object.fromEntries(Object.entries(from).filter(([name]) => names.includes(name)));
