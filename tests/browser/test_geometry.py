@@ -64,7 +64,8 @@ def test_a_refused_construction_is_inspected_mended_and_run_again(workspace, ser
     page.keyboard.press("Tab")
     expect(editor.get_by_role("status")).to_contain_text("must be a number")
     editor.get_by_label("x of A").click(click_count=3)
-    page.keyboard.type("251\t42\t")
+    for key in (*"251", "Tab", *"42", "Tab"):
+        page.keyboard.press(key)
     expect(editor.locator("[data-point=A]")).to_have_attribute("transform", "translate(251 42)")
 
     page.get_by_role("tab", name="Figure").click()
