@@ -70,7 +70,7 @@ def test_a_refused_construction_is_inspected_mended_and_run_again(workspace, ser
 
     page.get_by_role("tab", name="Figure").click()
     expect(editor).to_contain_text("Key in doubt")
-    expect(editor).to_contain_text("To scale: the area of ABC is 12")
+    expect(editor).to_contain_text("To scale: the area of △ABC is 12")
     givens = editor.get_by_label("Givens", exact=True)
     givens.fill(givens.input_value().replace("BC = 6", "BC = 60"))
     expect(editor).to_contain_text("Givens conflict")
