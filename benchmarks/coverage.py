@@ -121,6 +121,7 @@ def main() -> None:
     parser.add_argument("--datasets", type=Path, default=DATASETS)
     parser.add_argument("--repeats", type=int, default=300)
     parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--review", choices=reviews({}))
     arguments = parser.parse_args()
     with mmlu_redux(arguments.datasets) as (workspace, truth):
         rekeyed = sum(verdict.action == "rekey" for verdict in truth.values())
@@ -128,8 +129,9 @@ def main() -> None:
         start = Study(workspace).snapshot()
         for part in [arguments.only] if arguments.only else PARTS:
             for title, verdicts in reviews(truth).items():
-                print(f"\n{part}, {title}", flush=True)
-                PARTS[part](start, verdicts, arguments.repeats)
+                if arguments.review in (None, title):
+                    print(f"\n{part}, {title}", flush=True)
+                    PARTS[part](start, verdicts, arguments.repeats)
 
 
 if __name__ == "__main__":

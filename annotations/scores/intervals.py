@@ -101,7 +101,9 @@ class Projection:
 
     def anytime(self, least: float = 0.0) -> Span:
         factor = float(_widening(self.sample, self.size))
-        low, high = (self.value + factor * (end - self.value) for end in (self.low, self.high))
+        # A run's own interval is skewed as its errors are; a shared one is even about its middle.
+        centre = (self.low + self.high) / 2 if self.shared else self.value
+        low, high = (centre + factor * (end - centre) for end in (self.low, self.high))
         return Span(low=max(least, low), high=min(1.0, high))
 
     def within(self, half_width: float) -> bool:
