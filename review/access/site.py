@@ -34,7 +34,7 @@ class Visit:
     """One request's view of the app."""
 
     study: Study
-    """What is shown: the demo for as long as `home` is empty."""
+    """What is shown: the demo while `home` is empty, or if the visitor has gone back to it."""
     home: Workspace
     """Where imports and runs go."""
     reviewer: str
@@ -44,6 +44,8 @@ class Visit:
     """Whether the server vouches for `reviewer`."""
     may_adjudicate: bool = True
     demo: bool = False
+    own_runs: int | None = None
+    """How many runs `home` has; None while there is only the demo to show."""
     warning: str | None = None
 
     @property
@@ -98,7 +100,13 @@ class Site:
             and not {"forwarded", "x-forwarded-for"} & set(http.headers)
         )
         typed = unquote(http.cookies.get("regrade_reviewer", "")).strip()[:MAX_NAME]
-        study = self._shown_study(refresh)
+        if refresh:
+            self._home.refresh()
+        home = self._home.snapshot()
+        own_runs = len(home.runs) if home.has_items else None
+        # The cookie holds a count of runs, so that the next run or import leads back from the demo.
+        on_demo = own_runs is None or http.cookies.get("regrade_demo") == str(own_runs)
+        study = self._demo_study(refresh) if on_demo else self._home
         return Visit(
             study,
             self._home.workspace,
@@ -106,7 +114,8 @@ class Site:
             trusted=trusted,
             signed_in=bool(name),
             may_adjudicate=roster.adjudicates(name) if roster else True,
-            demo=study is not self._home,
+            demo=on_demo,
+            own_runs=own_runs,
             warning=self._backup.trouble if self._backup else None,
         )
 
@@ -115,12 +124,7 @@ class Site:
             return self.space.signed_in_name(http)
         return (self.sign_ins and self.sign_ins.name_of(http)) or ""
 
-    def _shown_study(self, refresh: bool) -> Study:
-        if refresh:
-            self._home.refresh()
-        # Until a workspace has items, the demo stands in for it.
-        if self._home.snapshot().has_items:
-            return self._home
+    def _demo_study(self, refresh: bool) -> Study:
         with self._lock:
             self._demo = self._demo or open_demo(self._home.workspace.folder / "demo")
         if refresh:

@@ -101,6 +101,7 @@ class Dealer:
             "signed_in": visit.signed_in,
             "may_adjudicate": visit.may_adjudicate,
             "demo": visit.demo,
+            "own_runs": visit.own_runs,
             "warning": visit.warning,
             "overlap": study.settings.get("overlap", 0),
             "colleagues": sorted(self.leases.others(reviewer, _names(boards))),

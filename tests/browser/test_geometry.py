@@ -85,6 +85,32 @@ def test_a_refused_construction_is_inspected_mended_and_run_again(workspace, ser
     assert [mended.graph["points"]["A"][axis] for axis in "xy"] == [251, 42]
 
 
+def test_the_demo_and_its_labels_outlast_a_mend_and_a_first_run(study, serve, page):
+    page.goto(serve().url + "/?run=geometry/scratchpad&reviewer=ana")
+    progress, runs = (
+        page.locator("[data-score=progress] strong"),
+        page.get_by_label("Run", exact=True),
+    )
+    expect(page.locator("[data-case-id]").first).to_be_visible()
+    page.keyboard.press("4")
+    expect(progress).to_contain_text("1 of")
+    press(page, "Mend")
+    with ScriptedServer(lambda body: "A") as server:
+        page.get_by_label("Model", exact=True).fill("openai:mock")
+        page.get_by_label("Base URL").locator("visible=true").fill(server.url)
+        press(page, "Save and run")
+        expect(page.locator(".rg-sketch")).to_contain_text("the model answered A")
+    expect(runs).to_have_value("geometry/scratchpad")
+
+    study.add_run("mine", q1="wrong")
+    expect(runs).to_have_value("mine")
+    runs.select_option(label="Open the demo…")
+    runs.select_option("geometry/scratchpad")
+    expect(progress).to_contain_text("1 of")
+    study.add_run("next", q1="wrong")
+    expect(runs).to_contain_text("next")
+
+
 @pytest.mark.parametrize(
     "real", [False, pytest.param(True, marks=[pytest.mark.long, pytest.mark.model])]
 )

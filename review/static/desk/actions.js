@@ -5,6 +5,7 @@
 /** @import { Cause, Choice } from "./types" */
 import { call } from "../api.js";
 import { remember } from "./address.js";
+import { switchStudy } from "./demo_switch.js";
 import { guidelineList, keyList, settings } from "./dialogs.js";
 import { tagPicker } from "./tags.js";
 
@@ -75,6 +76,7 @@ export function actionsFor(session, screen, savePreferences, options) {
       session.choose(choice);
       remember(session.choice);
     },
+    switchStudy: () => switchStudy(session),
     rename(/** @type {string} */ reviewer) {
       savePreferences({ reviewer });
       choices.choose({ reviewer });

@@ -1,5 +1,6 @@
 /** The strip above the case: which queue, how far along, and the three scores. */
 import { h, percent, show } from "../dom.js";
+import { OTHER_STUDY } from "./demo_switch.js";
 
 const MODES = {
   sample: ["Sample", "A stratified random sample of failures and correct answers. It gives the projected score."],
@@ -65,14 +66,19 @@ function figures(scores, { mode, half_width }) {
   ];
 }
 
-export function queuePicker({ runs }, { run, mode }, choose) {
+export function queuePicker({ runs, demo, own_runs }, { run, mode }, { choose, switchStudy }) {
   const options = Object.entries(runs).map(([name, arms]) =>
     h("option", { value: name, selected: name === run }, arms > 1 ? `${name} · ${arms} runs, hidden` : name));
   return [
     h("select.rg-input", {
       "aria-label": "Run",
-      onchange: ({ target }) => (target.blur(), choose({ run: target.value, mode: mode === "filtered" ? "sample" : mode })),
-    }, options),
+      onchange({ target }) {
+        target.blur();
+        if (target.value !== OTHER_STUDY) return choose({ run: target.value, mode: mode === "filtered" ? "sample" : mode });
+        target.value = run;
+        switchStudy();
+      },
+    }, options, own_runs != null && h("option", { value: OTHER_STUDY }, demo ? "Back to your workspace…" : "Open the demo…")),
     h(".rg-segments", { role: "group", "aria-label": "Queue" },
       Object.entries(MODES).filter(([name]) => name !== "filtered" || mode === name).map(([name, [label, title]]) =>
         h("button", { title, "aria-pressed": name === mode, onclick: () => choose({ mode: name }) }, label))),

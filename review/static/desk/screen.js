@@ -34,7 +34,9 @@ function banner({ server, choice, message, trouble, elsewhere }, actions) {
   if (caution) return h("p.rg-notice", { "data-tone": "warn" }, caution);
   return server.demo && h("p.rg-notice", { "data-tone": "accent" },
     h("span", null, h("strong", null, "This is a demo. "), "Whose fault is each answer: the model's, the question's or the pipeline's? Press its key and watch the score move."),
-    h("button.rg-link", { "data-open-tab": "importing", title: "Or run: regrade import results.jsonl" }, "Bring your own results"));
+    server.own_runs == null
+      ? h("button.rg-link", { "data-open-tab": "importing", title: "Or run: regrade import results.jsonl" }, "Bring your own results")
+      : h("button.rg-link", { onclick: actions.switchStudy }, "Back to your workspace"));
 }
 
 /** The case stays as it was when others act on it, and this says so. */
@@ -105,7 +107,7 @@ export class Screen {
     const { last } = session.labelling;
     const scores = session.elsewhere ? session.visited[session.elsewhere] : server.scores;
     const saved = last && !(session.trouble && session.outbox.has("uuid", last.label.uuid));
-    this.part("picker", [server.runs, choice.run, choice.mode], () => queuePicker(server, choice, actions.choose));
+    this.part("picker", [server.runs, server.own_runs, choice.run, choice.mode], () => queuePicker(server, choice, actions));
     this.part("figures", [scores, choice], (element) => showFigures(element, scores, choice));
     this.part("person", [server.reviewer, server.colleagues, status], () => [
       h("button.rg-btn", { onclick: actions.settings, title: "Your name and settings" }, h("span", null, server.reviewer), "⚙"),
