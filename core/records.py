@@ -137,6 +137,8 @@ class Item(BaseModel, frozen=True, extra="forbid"):
     unsupported: str | None = None
     """Why the workflow that loaded it cannot attempt it."""
     benchmark: str = ""
+    group_name: str = ""
+    """The source's own name for its `group`, such as `subject`."""
     select_all: bool = False
     """Whether an answer must name all of its keys together."""
     gold_passages: tuple[Passage, ...] = ()

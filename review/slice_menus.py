@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from annotations.slices.slicing import Cut, is_numeric, offered_fields, slice_by
+from annotations.slices.slicing import Cut, group_field, is_numeric, offered_fields, slice_by
 from annotations.study.board import Board
 from annotations.study.snapshot import Snapshot
 from core.errors import RegradeError
@@ -25,7 +25,17 @@ class Menu:
 class SliceMenus:
     """Read from a page's form. A field that one of `boards` lacks counts as not chosen."""
 
-    def __init__(self, study: Snapshot, boards: Sequence[Board], form: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        study: Snapshot,
+        boards: Sequence[Board],
+        form: Mapping[str, Any],
+        *,
+        grouped: bool = False,
+    ) -> None:
+        """`grouped` starts with the group, until the form says otherwise."""
+        if grouped and boards:
+            form = {"by": group_field(study, boards[0]), **form}
         first, *others = [offered_fields(study, board) for board in boards] or [{}]
         self.offered = {
             heading: shared

@@ -13,9 +13,9 @@ app = workspace.review()
 assert urllib.request.urlopen(app.url).status == 200
 
 [weak] = workspace.weak_slices("mine").by
-assert weak == {"group": "geometry"}
+assert weak == {"subject": "geometry"}
 cases, scores = workspace.cases("mine"), workspace.metrics("mine")
-assert list(cases.id) == list(frame.id) and cases.fields[0]["level"] == frame.level[0]
+assert list(cases.id) == list(frame.id) and cases.fields[0]["subject"] == frame.subject[0]
 assert (cases.corrected != "dropped").sum() == scores["corrected"]["total"] < 600
 
 odd = pd.DataFrame(

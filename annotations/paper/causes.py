@@ -54,8 +54,8 @@ def causes_by_slice(study: Snapshot, boards: Sequence[Board], by: Sequence[str])
         for title in titles
     }
     notes = [[f"n = {numbers['labelled']:,}"] for _, numbers in labels]
-    chart = Chart("stack", "Share of labelled failures (%)", [n for n, _ in labels], series, notes)
-    headings = (*["Run"] * several, *slicings[0].headings)
+    headings, axis = (*["Run"] * several, *slicings[0].headings), "Share of labelled failures (%)"
+    chart = Chart("stack", axis, [name for name, _ in labels], series, notes, CROSS.join(headings))
     whose = "" if several else f" of {boards[0].run.name}"
     caption = f"The labelled failures{whose}, by cause and by {slicings[0].subject}."
     header = (*headings, "Failures", "Labelled", *titles)
@@ -79,7 +79,8 @@ def _shares(
     ]
     if not (names := _commonest(members)):
         return None
-    sampled = all(is_sampled(board) for board, _ in runs)
+    whole = all(board.reviewed[shares.failures(board)].all() for board, _ in runs)
+    sampled = not whole and all(is_sampled(board) for board, _ in runs)
     series: dict[str, list[Point | None]] = {}
     header, columns, records = [kind.capitalize()], [], []
     for board, own in runs:

@@ -25,6 +25,8 @@ class Chart:
     series: dict[str, list[Point | None]]
     notes: Sequence[Sequence[str]] = ()
     """For each row, what it rests on: one text, or in a grid one for each series."""
+    down: str = ""
+    """What the rows are, unless their labels say."""
     across: str = ""
     """What a grid's series are."""
 
@@ -56,6 +58,6 @@ def in_percent(point: Point | None) -> str:
     if point is None:
         return "–"
     text = f"{100 * point.value:.1f}"
-    if point.low is None or point.high is None or point.low == point.high:
+    if point.low is None or point.high is None:
         return text
     return f"{text} [{100 * point.low:.1f}, {100 * point.high:.1f}]"

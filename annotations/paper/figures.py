@@ -69,6 +69,7 @@ def _figure(chart: Chart) -> Figure:
         axes, chart
     )
     axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylabel(chart.down)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     if chart.kind != "grid":
         axes.set_xlabel(chart.axis)

@@ -34,8 +34,9 @@ class Paper:
         chosen = [run.name for name in names for run in study.runs_of(name)] or list(study.runs)
         if not chosen:
             raise RegradeError(f"{study.workspace.folder} has no runs. Use `regrade import` first.")
-        self._study, self._by = study, by
         self._boards: list[Board] = [study.board(name) for name in dict.fromkeys(chosen)]
+        grouped = all(any(board.groups) for board in self._boards)
+        self._study, self._by = study, by or ["group"] * grouped
 
     def exhibits(self) -> Iterator[Exhibit]:
         """Those that have something to show."""

@@ -11,7 +11,7 @@ from annotations.study.earlier import labelled_before
 from annotations.study.snapshot import Snapshot
 from annotations.study.verdicts import sure
 from core.about import VERSION
-from core.causes import decided, faults
+from core.causes import NAMED, decided, faults
 from core.stats import krippendorff_alpha
 
 
@@ -29,16 +29,16 @@ def methods(study: Snapshot, boards: Sequence[Board]) -> str:
         int((board.reviewed & own).sum()) for board, own in zip(boards, failed, strict=True)
     )
     failures = sum(int(own.sum()) for own in failed)
-    titles = [study.causes[name].title.lower() for name in faults(study.causes)]
+    titles = [_in_a_sentence(study.causes[name].title) for name in faults(study.causes)]
     sentences = [
-        f"We reviewed the {scope} with Regrade {VERSION}.",
+        f"We audited the {scope} with Regrade {VERSION}.",
         f"The labels of {_count(len(reviewers), 'reviewer')} settled {whole.reviewed:,} of the "
         f"answers, including {labelled:,} of the {_count(failures, 'failure')}.",
         f"The causes on offer were {', '.join(titles[:-1])} and {titles[-1]}.",
         *_late_causes(study, boards),
         _sample(boards, whole.projected, whole.reviewed),
         _agreement(study, subjects),
-        _corrections(study, items, whole.disputed),
+        _corrections(study, boards, items, whole.disputed),
         _limits(whole.projected),
     ]
     return " ".join(filter(None, sentences))
@@ -48,12 +48,16 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def _in_a_sentence(title: str) -> str:
+    return title.lower() if title[1:].islower() else title
+
+
 def _late_causes(study: Snapshot, boards: Sequence[Board]) -> list[str]:
     counts = {
         study.causes[name].title: sum(int(labelled_before(study, b, name).sum()) for b in boards)
         for name in study.taxonomy.causes
     }
-    late = [f"{title.lower()} ({count:,})" for title, count in counts.items() if count]
+    late = [f"{_in_a_sentence(title)} ({count:,})" for title, count in counts.items() if count]
     if not late:
         return []
     return [
@@ -97,12 +101,13 @@ def _agreement(study: Snapshot, subjects: Sequence[str]) -> str:
     return f"{text}; the verdict is an adjudicator's ruling, or else the majority's."
 
 
-def _corrections(study: Snapshot, items: set[str], disputed: int) -> str:
+def _corrections(study: Snapshot, boards: Sequence[Board], items: set[str], disputed: int) -> str:
     keys = [keys for item in items if (keys := study.keys_in_force(item)) is not None]
     dropped = keys.count(())
+    misread = sum(int(board.has_cause(NAMED["rescore"]).sum()) for board in boards)
     text = (
-        f"The review dropped {_count(dropped, 'question')} as defective and corrected the key of "
-        f"{len(keys) - dropped:,}"
+        f"The review dropped {_count(dropped, 'question')} as defective, corrected "
+        f"{_count(len(keys) - dropped, 'key')} and found {_count(misread, 'scoring error')}"
     )
     return text + (
         f"; {_count(disputed, 'disputed answer')} stayed as scored." if disputed else "."

@@ -85,12 +85,12 @@ def slices(study: Snapshot, boards: Sequence[Board], by: Sequence[str]) -> Exhib
     if len(fields) == 2 and not several:
         chart = _grid({values: one.corrected for _, values, one in cells}, slicings[0])
     else:
-        chart = _dots({(run, values): one.corrected for run, values, one in cells})
+        chart = _dots({(run, values): one.corrected for run, values, one in cells}, slicings[0])
     header = (*names, "Correct", "Raw", "Corrected")
     return Exhibit("slices", caption, header, rows, records, chart, len(names))
 
 
-def _dots(scores: dict[tuple[str, tuple[str, ...]], Score]) -> Chart:
+def _dots(scores: dict[tuple[str, tuple[str, ...]], Score], slicing: Slicing) -> Chart:
     runs, slices = (list(dict.fromkeys(side)) for side in zip(*scores, strict=True))
     series = {run: [_point(scores.get((run, values))) for values in slices] for run in runs}
     notes = []
@@ -98,7 +98,8 @@ def _dots(scores: dict[tuple[str, tuple[str, ...]], Score]) -> Chart:
         totals = sorted({scores[run, values].total for run in runs if (run, values) in scores})
         notes.append([f"n = {totals[0]:,}" + f"–{totals[-1]:,}" * bool(totals[1:])])
     labels = [CROSS.join(shown(values)) for values in slices]
-    return Chart("dots", "Corrected accuracy (%), with 95% intervals", labels, series, notes)
+    axis = "Corrected accuracy (%), with 95% intervals"
+    return Chart("dots", axis, labels, series, notes, CROSS.join(slicing.headings))
 
 
 def _grid(scores: dict[tuple[str, ...], Score], slicing: Slicing) -> Chart:
@@ -110,7 +111,7 @@ def _grid(scores: dict[tuple[str, ...], Score], slicing: Slicing) -> Chart:
         [f"n={scores[row, column].total:,}" if (row, column) in scores else "" for column in across]
         for row in down
     ]
-    return Chart("grid", "Corrected accuracy (%)", shown(down), series, notes, slicing.headings[1])
+    return Chart("grid", "Corrected accuracy (%)", shown(down), series, notes, *slicing.headings)
 
 
 def _point(score: Score | Projected | None, *, bare: bool = False) -> Point | None:

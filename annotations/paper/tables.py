@@ -27,6 +27,9 @@ _LATEX = str.maketrans(
 )
 _MARKDOWN = re.compile(r"[\\`*_<>|$~&]|\](?=\()")
 _HEADING_WIDTH = 12
+_LINE = 84
+"""About how many characters of a table fit in a line."""
+_SHRINK = r"\providecommand{\resizebox}[3]{#3}\resizebox{\linewidth}{!}{%"
 
 
 def latex_text(text: str) -> str:
@@ -41,19 +44,23 @@ def latex_table(exhibit: Exhibit) -> str:
     sides = "l" * exhibit.text_columns + "r" * (len(exhibit.header) - exhibit.text_columns)
     header = [_stacked(text, side) for text, side in zip(exhibit.header, sides, strict=True)]
     rows = [" & ".join(map(latex_text, row)) + r" \\" for row in exhibit.rows]
+    words = ([max(text.split() or [""], key=len) for text in exhibit.header], *exhibit.rows)
+    wide = sum(2 + max(map(len, column)) for column in zip(*words, strict=True)) > _LINE
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs}" + ", and graphicx to fit the line." * wide,
         r"\begin{table}[htbp]",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{latex_text(exhibit.caption)}}}",
         rf"\label{{tab:{exhibit.name}}}",
+        r"\smallskip",
+        *([_SHRINK] if wide else ()),
         rf"\begin{{tabular}}{{{sides}}}",
         r"\toprule",
         " & ".join(header) + r" \\",
         r"\midrule",
         *rows,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}" + "}" * wide,
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -27,7 +27,7 @@ _FIELDS = f"""
 SELECT a.uid, i.body->>'provenance' AS provenance, i.body->>'tags' AS tags,
     a.body->>'details' AS details,
     {_FAILED.format("i")} AS on_item, {_FAILED.format("a")} AS on_attempt,
-    i.kind, length(i.question) AS question_length,
+    i.body->>'group_name' AS group_name, i.kind, length(i.question) AS question_length,
     length(coalesce(a.body->>'response', '')) AS response_length,
     coalesce(json_array_length(i.body, 'options'), 0) AS options,
     coalesce(json_array_length(i.body, 'media'), 0) AS pictures
@@ -87,6 +87,8 @@ class Columns:
     answers: dict[str, Column]
     """Worked out from the answers, and so no cause of an outcome."""
     question_findings: list[str]
+    group_name: str
+    """The source's own name for `group`, or '' where that is not known."""
 
     @cached_property
     def named(self) -> Mapping[str, Column]:
@@ -119,6 +121,9 @@ def _read(study: Snapshot, board: Board) -> Columns:
     for name in ("provenance", "tags", "details"):
         source |= _documents(cells.pop(name))
     source["group"] = Column(board.groups, np.arange(len(board)), board.group)
+    names = set(cells.pop("group_name")) - {""}
+    group_name = names.pop() if len(names) == 1 else ""
+    source = {group_name or "group": source["group"]} | source
     index, checks = pd.factorize(cells.pop("on_item") + "\n" + cells.pop("on_attempt"))
     parsed = [[json.loads(part or "[]") for part in text.split("\n")] for text in checks]
     answers = {
@@ -132,7 +137,7 @@ def _read(study: Snapshot, board: Board) -> Columns:
     cells |= {"key": keys, "id": board.id, "cluster": shared}
     questions = {name: Column.single(column) for name, column in cells.items()}
     on_items = sorted({check for on_item, _ in parsed for check in on_item})
-    return Columns(source, questions, answers, on_items)
+    return Columns(source, questions, answers, on_items, group_name)
 
 
 def _documents(texts: NDArray[np.object_]) -> dict[str, Column]:

@@ -1,5 +1,6 @@
 """From what `--by` names to a run's slices."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -114,7 +115,9 @@ def offered_fields(study: Snapshot, board: Board) -> dict[str, list[str]]:
 
     own = columns.questions | columns.answers
     offered = {
-        "Columns": cutting(columns.source),
+        "Columns": [
+            n for n in cutting(columns.source) if n != "group" or n == group_field(study, board)
+        ],
         "Findings": [f"finding:{check}" for check in sorted(own.pop("finding").values) if check],
         "Review": [
             *cutting(review),
@@ -123,6 +126,13 @@ def offered_fields(study: Snapshot, board: Board) -> dict[str, list[str]]:
         "Measured": [name for name in cutting(own) if name not in columns.source],
     }
     return {heading: names for heading, names in offered.items() if names}
+
+
+def group_field(study: Snapshot, board: Board) -> str:
+    """The group, under the source's own name for it."""
+    columns = columns_of(study, board)
+    is_same = columns.source.get(columns.group_name) is columns.source["group"]
+    return columns.group_name if is_same else "group"
 
 
 def is_numeric(study: Snapshot, board: Board, field: str) -> bool:
@@ -147,7 +157,8 @@ def _slicing(study: Snapshot, board: Board, spec: str) -> Slicing:
                 f"The run {board.run.name!r} has no field {spec[:80]!r} to slice by. "
                 f"Use one of: {', '.join(fields[:60]) or 'id'}."
             )
-    if not how and name not in ("id", "group", "cluster") and _has_many_numbers(column):
+    group = group_field(study, board)
+    if not how and name not in ("id", "cluster", "group", group) and _has_many_numbers(column):
         how = "ranges"
     if how not in ("", "values"):
         edges = _edges(column, name, how)
@@ -157,7 +168,7 @@ def _slicing(study: Snapshot, board: Board, spec: str) -> Slicing:
     else:
         order, fixed = natural_order(column), f"{name}:values"
     codes, kept = pd.factorize(np.argsort(order)[column.codes], sort=True)
-    words = name.removeprefix("finding:").removeprefix("tag:").replace("_", " ")
+    words = re.sub("^(finding|tag):", "", group if name == "group" else name).replace("_", " ")
     cut = Cut(spec, fixed, words, [column.values[order[n]] for n in kept])
     return _by_one(cut, column.rows, codes)
 
@@ -182,7 +193,9 @@ def _column(study: Snapshot, board: Board, name: str) -> Column | None:
     wanted = simple_name(name)
     if alike := [path for path in named if simple_name(path) == wanted != ""]:
         return named[alike[0]]
-    if board.groups != [""] and wanted in map(simple_name, RESULT_NAMES["group"]):
+    # Where the source's name for the group was not kept, any of the usual ones means it.
+    unnamed = any(board.groups) and not columns_of(study, board).group_name
+    if unnamed and wanted in map(simple_name, RESULT_NAMES["group"]):
         return named["group"]
     return None
 

@@ -110,14 +110,10 @@ class _Tester:
 
     def tests(self, slicing: Slicing) -> Iterator[WeakSlice | None]:
         """One for each slice that is large enough to try; None unless it may be weak."""
-        from scipy.stats import hypergeom
-
         total, right = slicing.count(self._counted), slicing.count(self._right)
         rest_total, rest_right = self._counted.sum() - total, self._right.sum() - right
         counts = np.array([right, total, rest_right, rest_total])
-        k, n, rest_k, rest_n = (counts / self._design_effect(slicing, total)).round()
-        urn = n + rest_n, k + rest_k, n
-        p_values = hypergeom.cdf(k, *urn) - hypergeom.pmf(k, *urn) / 2
+        effective = (counts / self._design_effect(slicing, total)).round().astype(int)
         for code in np.flatnonzero((total >= MIN_CASES) & (rest_total >= MIN_CASES)).tolist():
             accuracy, rest = right[code] / total[code], rest_right[code] / rest_total[code]
             if rest - accuracy < MIN_GAP:
@@ -129,7 +125,7 @@ class _Tester:
                 total=total[code],
                 accuracy=accuracy,
                 rest=rest,
-                p=p_values[code],
+                p=_mid_p(*effective[:, code]),
             )
 
     def _design_effect(self, slicing: Slicing, total: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -149,6 +145,14 @@ class _Tester:
             self._counted.sum() - total
         ).clip(1)
         return np.asarray(1 + self._alike * (size - 1).clip(0))
+
+
+def _mid_p(right: int, total: int, rest_right: int, rest_total: int) -> float:
+    """The lower tail of Fisher's test, with half of the observed table's chance."""
+    from scipy.stats import hypergeom
+
+    urn = total + rest_total, right + rest_right, total
+    return float(hypergeom.cdf(right, *urn) - hypergeom.pmf(right, *urn) / 2)
 
 
 def _cluster_correlation(right: NDArray[np.bool_], clusters: NDArray[np.intp]) -> float:

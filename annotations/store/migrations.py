@@ -134,6 +134,7 @@ SELECT a.run, i.id, a.repeat, a.outcome, coalesce(v.corrected, a.outcome) AS cor
     coalesce(v.keys, a.keys) AS keys, v.cause, coalesce(v.tags, []) AS tags,
     if(v.attempt IS NULL, a.credit, v.credit) AS credit,
     json_merge_patch(coalesce(i.body->'provenance', '{}'), coalesce(i.body->'tags', '{}'),
+        json_object(coalesce(i.body->>'group_name', 'group'), i."group"),
         coalesce(a.body->'details', '{}')) AS fields,
     a.item, a.uid AS attempt
 FROM live_attempts a JOIN item_records i ON i.uid = a.item

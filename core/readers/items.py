@@ -72,7 +72,7 @@ class Questions:
         if group := table.text(row, "group") or subset:
             tags["group"] = group
         fields = self._key_fields(row, question, options, texts)
-        fields |= {"provenance": provenance, "findings": ()}
+        fields |= {"provenance": provenance, "findings": (), "group_name": table.column("group")}
         if not columns.keys().isdisjoint(("image", "video", "cluster", "messages")) or (
             self.source.options.media_dir
         ):

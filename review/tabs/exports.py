@@ -99,7 +99,7 @@ def _chosen(study: Snapshot, form: dict[str, Any]) -> tuple[str, SliceMenus, Pap
     run = str(form.get("run", ""))
     names = [run] if run and study.runs_named(run) else []
     boards = study.boards(run) if names else [study.board(name) for name in study.runs]
-    menus = SliceMenus(study, boards, {"by": "group"} | form)
+    menus = SliceMenus(study, boards, form, grouped=True)
     return "".join(names), menus, Paper(study, names, menus.by)
 
 

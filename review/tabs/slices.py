@@ -17,7 +17,7 @@ def slices_of(whole: Snapshot, run: str, reviewer: str, form: dict[str, Any]) ->
     """For `metrics_slices.html`. A slice can be one case, so blind labels are left out."""
     study = seen_by(whole, reviewer)
     board = study.board(run)
-    menus = SliceMenus(study, [board], {"by": "group"} | form)
+    menus = SliceMenus(study, [board], form, grouped=True)
     groups = group_scores(board, slice_by(study, board, menus.by)) if menus.by else []
     weak = weak_slices(study, run)
 

@@ -56,6 +56,7 @@ def test_any_column_slices_a_run(groups, regrade):
     assert groups("subject", "level")[:2] == [("algebra × 2", 0, 1), ("algebra × 10", 1, 1)]
     assert groups("finding:dangling_reference") == [("no", 2, 3), ("yes", 0, 1)]
     assert "level" in regrade("metrics", "m", "--by", "lvl", status=2).stderr
+    assert "subject" in regrade("metrics", "m", "--by", "topic", status=2).stderr
     assert "edges" in regrade("metrics", "m", "--by", "size:big", status=2).stderr
 
 
@@ -105,7 +106,22 @@ def test_a_comparison_is_sliced_by_item(regrade, tmp_path):
     assert hard["raw"]["p_holm"] == pytest.approx(2 * 2 / 2**10)
 
 
+@pytest.mark.long
 def test_the_search_seldom_cries_wolf_and_finds_a_planted_slice():
-    [(false_alarms, found)] = rates([0.8], seeds=100)
+    [(false_alarms, found)] = rates([0.7], seeds=1000)
 
     assert false_alarms <= 0.05 and found >= 0.8
+
+
+def test_repeats_of_one_question_are_not_taken_for_evidence(regrade, tmp_path):
+    def rows(repeats):
+        for n in range(40 * repeats):
+            question = n % 40 if repeats > 1 else n
+            same = {"id": question, "question": f"Which is {question:03}?", "repeat": n // 40}
+            yield n % 40 >= 20 or n % 5 > 0, {"half": n % 40 // 20} | (same if repeats > 1 else {})
+
+    regrade("import", write(tmp_path, "repeated", rows(10)))
+    regrade("import", write(tmp_path, "distinct", [row for _ in range(10) for row in rows(1)]))
+
+    assert regrade.json("slices", "repeated")["slices"] == []
+    assert [one["by"] for one in regrade.json("slices", "distinct")["slices"]] == [{"half": "0"}]

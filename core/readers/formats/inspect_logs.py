@@ -161,6 +161,7 @@ def _item(source: Source, sample: Row, *, select_all: bool) -> Item:
         key_texts(sample["target"], options),
         found=(media or source.attachments.joined(item_id), findings),
         group=as_text(metadata.get(group)),
+        group_name=group,
         provenance={name: value for name, value in metadata.items() if name != group},
         select_all=select_all,
     )
