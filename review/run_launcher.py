@@ -36,17 +36,15 @@ class Launch:
         threading.Thread(target=self._run, args=arguments, name="run", daemon=True).start()
 
     def wait_for_start(self) -> None:
-        """Raises the refusal of a run that does not begin, if that comes soon."""
+        """Returns once the run has begun or been refused, or has been slow to do either."""
         self._begun.wait(START_SECONDS)
-        if self.error is not None and not (self.progress and self.progress.total):
-            raise RegradeError(self.error)
 
     def _run(self, workspace: Workspace, options: dict[str, Any]) -> None:
         try:
             run_workflow(workspace, watch=self._watch, **options)
         except KeyRefusedError as error:
             self.key, self.key_refused = None, True
-            self.error = f"{error.words} Put a key that it takes in the API key box, and resume."
+            self.error = f"{error.words} Type a valid key in the API key box, and resume."
         except RegradeError as error:
             self.error = str(error).replace(f"{options.get('root')}/", "")
         except Exception as error:  # A bug: the page must not show the run as merely stopped.

@@ -15,7 +15,7 @@ class UnusableModelError(RegradeError):
 
 
 class KeyRefusedError(UnusableModelError):
-    """`words` are the server's, for a place where the key is given in another way."""
+    """`words` is the message without its advice, which assumes a command line."""
 
     def __init__(self, message: str, words: str = "") -> None:
         super().__init__(message)

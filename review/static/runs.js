@@ -11,14 +11,10 @@ export function mount(page) {
   let painted = null;
   let pressed = false;
 
-  function notice(error) {
-    const text = error instanceof Refusal ? error.message : "The server does not answer.";
-    return h("p.rg-notice", { "data-tone": "bad", role: "alert" }, text);
-  }
-
   function complain(error) {
+    const text = error instanceof Refusal ? error.message : "The server does not answer.";
     page.querySelector(":scope > [role=alert]")?.remove();
-    page.prepend(notice(error));
+    page.prepend(h("p.rg-notice", { "data-tone": "bad", role: "alert" }, text));
     painted = null;
   }
 
@@ -79,12 +75,11 @@ export function mount(page) {
     const form = event.target;
     const button = form.querySelector("button");
     button.disabled = true;
-    page.parentElement.querySelector(":scope > [role=alert]")?.remove();
     try {
       await call("runs/resume", { name: form.dataset.resume, key: form.elements.key?.value });
       form.reset();
     } catch (error) {
-      page.before(notice(error));
+      complain(error);
     }
     button.disabled = false;
   });

@@ -51,6 +51,8 @@ def _check_owner(visit: Visit) -> None:
 def _start(visit: Visit, options: dict[str, Any]) -> None:
     launch = Launch(visit.home, options)
     launch.wait_for_start()
+    if launch.error and not (launch.progress and launch.progress.total):
+        raise RegradeError(launch.error)
     if launch.progress is not None:
         _launches[visit.home.folder, launch.progress.name] = launch
 
@@ -69,7 +71,9 @@ def _resume(visit: Visit, body: dict[str, Any]) -> None:
     before = _launches.get((visit.home.folder, name))
     key = str(body.get("key") or "").strip() or (before and before.key)
     settings = options.model_settings.model_dump() | {"api_key": key or None}
-    _start(visit, dict(options) | {"model_settings": settings})
+    launch = Launch(visit.home, dict(options) | {"model_settings": settings})
+    _launches[visit.home.folder, name] = launch
+    launch.wait_for_start()
 
 
 API: dict[str, Callable[[Visit, dict[str, Any]], Any]] = {

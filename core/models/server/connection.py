@@ -132,10 +132,9 @@ def read_key(settings: ModelSettings) -> str:
         key = os.environ.get(variable, "").strip() if variable else ""
         if not key and variable not in (None, DEFAULT_KEY_VARIABLE):
             # Not quoted: people put the key itself here by mistake.
-            raise RegradeError(
-                "The variable that --api-key-env names is not set. Export the key in a variable, "
-                "and give that variable's name."
-            )
+            unset = "The variable that --api-key-env names is not set."
+            advice = "Export the key in a variable, and give that variable's name."
+            raise KeyRefusedError(f"{unset} {advice}", unset)
     if not (key.isascii() and key.isprintable()):
         raise RegradeError("The API key holds a line break or a non-ASCII character. Copy it anew.")
     return key
