@@ -1,6 +1,7 @@
 """From a model's folder to a `Network`. Code that ships with a model is never run."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -107,7 +108,8 @@ def _explained(name: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())
         fault = builds.torchvision_fault()
-        if fault and ("torchvision" in cause.lower() or not isinstance(fault, ImportError)):
+        blamed = re.search("torchvision|video_processor", cause, re.IGNORECASE)
+        if fault and (blamed or not isinstance(fault, ImportError)):
             raise RegradeError(
                 f"{name} needs a torchvision that matches torch ({fault}). "
                 + builds.torchvision_remedy()
