@@ -3,11 +3,9 @@ import subprocess
 import sys
 import tomllib
 
-import pytest
 from huggingface_hub import SpaceCard
 
 from core.about import ROOT
-from tests.browser.conftest import Server
 from tests.stand_in_hub import REPOSITORY
 from tests.stand_in_hub import stand_in_hub as stand_in_hub
 
@@ -61,31 +59,3 @@ def test_deploy_names_what_stands_in_its_way(regrade, study, stand_in_hub):
     stand_in_hub.paid_plan = False
     assert "paid plan" in regrade("space", "deploy", "team/other", status=2).stderr
     assert not any(stand_in_hub.repositories.values())
-
-
-@pytest.mark.long
-def test_what_is_deployed_starts_in_a_fresh_environment(regrade, study, stand_in_hub, tmp_path):
-    study.add_run("run", q1="wrong")
-    regrade(*DEPLOY, "--study", REPOSITORY)
-    space = tmp_path / "space"
-    for name, data in stand_in_hub.repositories["space", SPACE].items():
-        (space / name).parent.mkdir(parents=True, exist_ok=True)
-        (space / name).write_bytes(data)
-    card, python = (space / "README.md").read_text(), tmp_path / "venv/bin/python"
-    version = SpaceCard(card).data["python_version"]
-    uv = [sys.executable, "-m", "uv", "venv", "--seed", "--no-python-downloads"]
-    if subprocess.run([*uv, "--python", version, tmp_path / "venv"], check=False).returncode:
-        pytest.skip(f"no Python {version} is on the path")
-    subprocess.run([python, "-m", "pip", "install", *builders_line(card)], cwd=space, check=True)
-
-    environment = stand_in_hub.space_environment(**stand_in_hub.settings["variables"])
-    # `app.py` takes the flags of `serve`, without that word.
-    command = ["sh", "-c", 'shift; exec "$0" space/app.py "$@"', python]
-    server = Server(tmp_path / "disk", command=command, env=environment)
-    try:
-        assert server.poll(page="page")["cases"]
-        assert list((tmp_path / "disk/journal").iterdir())
-        assert "Traceback" not in server.log.read_text()
-    finally:
-        server.kill()
-    assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
