@@ -62,6 +62,8 @@ def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> Non
             prevent_thread_lock=True,
             auth_dependency=sign_ins.name_of if sign_ins else None,
             ssr_mode=False,
+            # Or Gradio gives up if the first page takes 3 s, as on a cold Space or a busy machine.
+            _frontend=False,
             theme=theme(),
             css=stylesheet(),
             head=f"<script>{(STATIC / 'visitor.js').read_text(encoding='utf-8')}</script>",
