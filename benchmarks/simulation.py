@@ -2,15 +2,16 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from annotations.exchange.importing import import_results
 from annotations.exchange.label_files import import_labels
-from annotations.queue.queue import Queue
+from annotations.queue.queue import Queue, Ticket
 from annotations.scores.metrics import Score
 from annotations.store.workspace import Workspace
 from annotations.study.benchmarks import Benchmarks
@@ -62,6 +63,22 @@ class _Unstored(Snapshot):
 def review(
     start: Snapshot, runs: Sequence[str], truth: Truth, seed: int, stops: Iterable[int]
 ) -> Iterator[Snapshot]:
+    def as_redux_did(ticket: Ticket) -> dict[str, Any]:
+        verdict = truth.get(ticket.item)
+        return (
+            {"cause": "question_defect", "keys": verdict.keys} if verdict else {"cause": "no_fault"}
+        )
+
+    return review_with(start, runs, as_redux_did, seed, stops)
+
+
+def review_with(
+    start: Snapshot,
+    runs: Sequence[str],
+    reviewer: Callable[[Ticket], dict[str, Any]],
+    seed: int,
+    stops: Iterable[int],
+) -> Iterator[Snapshot]:
     """Label a freshly shuffled queue in order, pausing after each of `stops` labels."""
     seeded = {name: start.runs[name].model_copy(update={"seed": seed}) for name in runs}
     unfixed = Benchmarks(start.workspace, seeded, dict.fromkeys(runs, "all"), SharedSample())
@@ -73,16 +90,14 @@ def review(
     tickets = Queue(replace(study, book=LabelBook()), list(map(study.board, runs))).sample()
     for stop in stops:
         for ticket in islice(tickets, stop - len(study.labelled)):
-            verdict = truth.get(ticket.item)
             label = Label(
                 uuid=ticket.subject,
                 item=ticket.item,
                 attempt=ticket.subject,
                 run=ticket.board.run.name,
                 reviewer="simulated",
-                cause="question_defect" if verdict else "no_fault",
-                keys=verdict.keys if verdict else (),
                 time=len(study.labelled),
+                **reviewer(ticket),
             )
             study.labelled.extend(study.book.add([label]))
         yield study

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cli.model_flags import NO_FLAGS, ModelFlags, takes_model_flags
 from cli.options import (
     DEFAULT_WORKSPACE,
     EncodingOption,
     JsonOption,
+    JudgeOption,
     KeyBaseOption,
     MapOption,
+    ScorerOption,
     SheetOption,
     WorkspaceOption,
     emit,
@@ -37,6 +40,7 @@ SkipCutOffOption = Annotated[
 
 
 @app.command("import")
+@takes_model_flags
 def import_command(
     path: Annotated[Path, typer.Argument(help="A file of results, a folder or a zip.")],
     run: Annotated[str | None, typer.Option(help="The run's name; by default the file's.")] = None,
@@ -67,6 +71,9 @@ def import_command(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a run of the same name.")
     ] = False,
+    scorer: ScorerOption = "",
+    judge: JudgeOption = "",
+    flags: ModelFlags = NO_FLAGS,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
@@ -79,8 +86,10 @@ def import_command(
     from core.readers.formats.label_files import HoldsLabels
     from core.readers.grades import parse_verdicts
     from core.readers.results import ImportOptions
+    from core.scoring.rescoring import Rescorer, Scoring
     from core.tables.columns import RESULT_NAMES, parse_mapping
 
+    scoring = Scoring(scorer, judge)
     options = ImportOptions(
         run=run,
         media_dir=media,
@@ -100,7 +109,10 @@ def import_command(
             open_workspace(workspace) as opened,
             tqdm(unit=" answers", delay=1, disable=None, leave=False) as bar,
         ):
-            report = import_results(opened, path, options, replace=replace, progress=bar.update)
+            rescorer = Rescorer(scoring, flags.models(opened)) if scoring else None
+            report = import_results(
+                opened, path, options, replace=replace, progress=bar.update, rescorer=rescorer
+            )
     except HoldsLabels:
         as_labels = LabelOptions(
             sheet, encoding, skip_cut_off, warn, key_base=key_base, run=run, guessed=options.guessed

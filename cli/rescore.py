@@ -1,6 +1,5 @@
 """`regrade rescore`."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -40,17 +39,17 @@ def rescore(
 
     scoring = Scoring(scorer, judge)
     with open_workspace(workspace) as opened:
-        reports = rescoring.rescore(Study(opened), run, scoring, flags.models(opened))
-    for text in (f"Warning: {one.run}: {text}" for one in reports for text in one.warnings):
+        done = rescoring.rescore(Study(opened), run, scoring, flags.models(opened))
+    for text in done.warnings:
         warn(text)
-    emit({"runs": list(map(asdict, reports))}, as_json, lambda: "\n".join(map(_describe, reports)))
+    emit(done.model_dump(), as_json, lambda: "\n".join(map(_describe, done.runs)))
 
 
 def _describe(one: "Rescored") -> str:
     by = f" Scored by {', '.join(one.scorers)}." if one.scorers else ""
     lines = [
-        f"{one.run}: {one.before:,}/{one.total:,} before, {one.after:,}/{one.total:,} now. "
-        f"Outcomes changed: {one.changed:,}.{by}"
+        f"{one.name}: {one.before.correct}/{one.before.total} before, "
+        f"{one.raw.correct}/{one.raw.total} now. Outcomes changed: {one.changed:,}.{by}"
     ]
     if one.kept:
         lines.append(

@@ -18,7 +18,7 @@ What = Literal["labels", "dataset", "errata"]
 LABEL_COLUMNS = (
     *("run", "id", "reviewer", "cause", "key", "answer", "note", "tags", "repeat", "time"),
     *("seconds", "suggested", "shown_keys", "adjudication", "by_model", "undoes"),
-    *("uuid", "item", "attempt"),
+    *("uuid", "item", "attempt", "outcome", "credit", "step"),
 )
 _DATASET_COLUMNS = ("id", "question", "options", *LETTERS, "answer", "kind", "group", "image")
 

@@ -117,11 +117,14 @@ class RunTally:
 
     def is_behind(self, stored: Sequence[Attempt], items: Mapping[str, Item]) -> bool:
         """Whether `stored` came from these same results, however it was scored then."""
-        given = [self._given.get((attempt.item, attempt.repeat)) for attempt in stored]
         return len(stored) == len(self._given) and all(
-            new and new.is_behind(old, items[old.item])
-            for new, old in zip(given, stored, strict=True)
+            self.gives(old, items[old.item]) for old in stored
         )
+
+    def gives(self, stored: Attempt, item: Item) -> bool:
+        """Whether the results read so far hold this stored attempt, however it was scored."""
+        given = self._given.get((stored.item, stored.repeat))
+        return given is not None and given.is_behind(stored, item)
 
     def summary(self) -> dict[str, Any]:
         return {"name": self.name, "status": self.status, **self.score.summary()}

@@ -4,8 +4,9 @@ import contextlib
 import functools
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from annotations.exchange.import_report import ImportReport, RunTally, Score
@@ -22,6 +23,7 @@ from core.readers.keys import same_keys
 from core.readers.results import ImportOptions, Results
 from core.readers.source import Result
 from core.records import Attempt, Item, Media, Record, Run, RunDetails
+from core.scoring.rescoring import Rescorer
 from core.tables.rows import in_batches
 
 _PROGRESS_EVERY = 2000
@@ -85,10 +87,14 @@ def import_results(
     *,
     replace: bool = False,
     progress: Callable[[int], object] = lambda attempts: None,
+    rescorer: Rescorer | None = None,
 ) -> ImportReport:
-    """Import every run at `path`. A run that exists with other results needs `replace`."""
+    """Import every run at `path`. A run that exists with other results needs `replace`.
+
+    A `rescorer` scores in place of the file's verdicts and of the scorers that the keys choose.
+    """
     workspace.refresh()
-    job = _Import(workspace, path, options or ImportOptions(), replace, progress)
+    job = _Import(workspace, path, options or ImportOptions(), replace, progress, rescorer)
     write_staged(workspace, job.records)
     return job.report
 
@@ -109,6 +115,15 @@ def _and_labels(workspace: Workspace, run: str) -> str:
     return f" and {labels:,} label{'s' * (labels != 1)}" if labels else ""
 
 
+def _replacing(
+    attempt: Attempt, item: Item, tally: RunTally, stored: Mapping[tuple[str, int], Attempt]
+) -> Attempt:
+    """The same answer keeps its uid, and so its labels, though today it is scored otherwise."""
+    old = stored.get((attempt.item, attempt.repeat))
+    same = old.uid if old and old.uid != attempt.uid and tally.gives(old, item) else ""
+    return attempt.model_copy(update={"generation": tally.generation, "first_uid": same})
+
+
 @dataclass
 class _Import:
     workspace: Workspace
@@ -116,6 +131,7 @@ class _Import:
     options: ImportOptions
     replace: bool
     progress: Callable[[int], object]
+    rescorer: Rescorer | None
     report: ImportReport = field(default_factory=ImportReport)
     changed: dict[str, Item] = field(default_factory=dict)
     """The stored items that this import has rewritten."""
@@ -127,8 +143,11 @@ class _Import:
         other_keys: dict[str, tuple[str, Item]] = {}
         results, seen, tallies = Results(self.path, media, self.options), set(), self.report.runs
         richer: dict[str, Item] = {}
+        replaced = functools.cache(
+            lambda run: {(old.item, old.repeat): old for old in self.workspace.attempts(run)}
+        )
         pending = 0
-        for where, item, attempts, notes in self._as_stored(results, earlier):
+        for where, item, attempts, notes in self._rescored(self._as_stored(results, earlier)):
             yield from notes
             if (uid := attempts[0].item) not in seen:
                 seen.add(uid)
@@ -147,7 +166,7 @@ class _Import:
                 if not tally.earlier:
                     yield attempt
                 elif self.replace:
-                    yield attempt.model_copy(update={"generation": tally.generation})
+                    yield _replacing(attempt, item, tally, replaced(name))
             if (pending := pending + len(attempts)) >= _PROGRESS_EVERY:
                 yield from self._updated(richer)
                 self.progress(pending)
@@ -155,10 +174,23 @@ class _Import:
         yield from self._updated(richer)
         for tally in tallies.values():
             self._compare(tally, results)
+        for text in self.rescorer.warnings() if self.rescorer else ():
+            results.warn(text)
         self.report.close(results)
         if not self.replace:
             self._name_other_keys(other_keys, results)
         yield from self._runs()
+
+    def _rescored(self, results: Iterator[Result]) -> Iterator[Result]:
+        if not (rescorer := self.rescorer):
+            yield from results
+            return
+        # A judge costs money, so it starts only once the whole file has proved good.
+        while batch := list(islice(results, None if rescorer.has_judge else _PROGRESS_EVERY)):
+            cases = [(result.item, attempt) for result in batch for attempt in result.attempts]
+            scored = iter(rescorer.rescore_all(cases))
+            for result in batch:
+                yield result._replace(attempts=tuple(islice(scored, len(result.attempts))))
 
     def _as_stored(self, results: Iterable[Result], earlier: Collection[str]) -> Iterator[Result]:
         """A question stays the item that it was, whether or not its pictures come with it now."""

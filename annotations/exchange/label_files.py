@@ -31,6 +31,8 @@ DEFAULT_REVIEWER = "imported"
 _MERGED = Topic[str]("label_files", str)
 """The names of the label files that have been merged, by a digest of their content."""
 _JUDGEMENT = ("cause", "tags", "keys", "answer", "note", "adjudication", "undoes")
+_RULING = ("outcome", "credit", "step")
+"""Part of a judgement too, but left out of a UUID's content when empty, as in format 1."""
 _TICK = 1e-6
 
 
@@ -154,7 +156,7 @@ class _Merge:
                 self.book.add([new])
                 yield new
             if is_last:
-                for doubt in _doubts(row, label, self._current(label), named=named):
+                for doubt in _doubts(row, subject, label, self._current(label), named=named):
                     self.doubts.setdefault(doubt, []).append(row.where)
         yield _MERGED.note(digest, source.path.name)
 
@@ -204,15 +206,23 @@ class _Merge:
             if elsewhere and (keys := vote(own).keys):
                 return keys
         blames_it = label.cause in with_effect(self.study.causes, "headroom", "none")
-        if subject.outcome != "correct" or not blames_it:
+        if not ((blames_it and subject.outcome == "correct") or self._is_undecided(subject)):
             return ()
         amended = self.study.amended_keys.get(label.item)
         return keys_under(self.book.item_verdicts.get(label.item), amended) or ()
 
+    def _is_undecided(self, subject: Subject) -> bool:
+        """Whether the case is back in the queue, to be judged under its corrected keys."""
+        if not (subject.run and self.study.keys_in_force(subject.item)):
+            return False
+        board = self.study.board(subject.run)
+        rows = board.rows.get(subject.item, ())
+        return any(board.undecided[row] and board.uid[row] == subject.attempt for row in rows)
+
     def _label(self, row: LabelRow, subject: Subject) -> Label:
         """As the row gives it: the UUID is empty and the time 0 if it has none."""
         item, note = self.items[subject.item], as_text(row.cells.get("note"))
-        keys = self._keys(row, "key", item)
+        keys, answer = self._keys(row, "key", item), self._answer(row, item)
         if row.text("key") and not keys:
             note = f"{note} Suggested answer: {row.text('key')}".strip()
         return new_label(
@@ -228,7 +238,9 @@ class _Merge:
             tags=row.tags,
             keys=keys,
             shown_keys=self._keys(row, "shown_keys", item),
-            answer=self._answer(row, item),
+            answer=answer,
+            **(_ruling(row, subject, answer) if has_effect(row.cause, "rescore") else {}),
+            step=row.step(),
             note=note,
             seconds=row.seconds(),
             suggested=row.named_cause("suggested"),
@@ -301,7 +313,17 @@ def _key_base(rows: list[LabelRow], path: Path) -> KeyBase | None:
     return find_key_base(keyed, str(path)) if keyed else None
 
 
-def _doubts(row: LabelRow, label: Label, current: Label | None, *, named: bool) -> Iterator[str]:
+def _ruling(row: LabelRow, subject: Subject, answer: str | None) -> dict[str, Any]:
+    """A sheet made from a list of cases has the scorer's outcome too, which overturns nothing."""
+    copied = row.text("outcome") == subject.outcome and not row.text("uuid")
+    if copied and (answer is not None or subject.outcome not in ("correct", "wrong")):
+        return {}
+    return {"outcome": row.outcome(), "credit": row.credit()}
+
+
+def _doubts(
+    row: LabelRow, subject: Subject, label: Label, current: Label | None, *, named: bool
+) -> Iterator[str]:
     """`current` is the reviewer's label after the merge; `named`, whether other rows name one."""
     if label.by_model or row.text("uuid"):
         return
@@ -310,8 +332,14 @@ def _doubts(row: LabelRow, label: Label, current: Label | None, *, named: bool) 
             "the reviewer has changed this label since, and the later one stands. "
             "To change it back, give the row the present time in a column `time`."
         )
-    if has_effect(label.cause, "rescore") and label.answer is None:
-        yield "a scoring_error changes no score without the model's answer. Add it under `answer`."
+    rescores = has_effect(label.cause, "rescore")
+    if rescores and (label.answer, label.outcome, label.credit) == (None, None, None):
+        yield (
+            "a scoring_error changes no score without the model's answer. Add it under `answer`; "
+            "or give the `outcome` or the `credit` that is right."
+        )
+    if not rescores and row.text("outcome") in {"correct", "wrong"} - {subject.outcome}:
+        yield "an outcome counts only with the cause scoring_error, so this one does not."
     if label.keys and not has_effect(label.cause, "defect"):
         yield "a corrected key counts only with the cause question_defect, so this one does not."
     if named and label.reviewer == DEFAULT_REVIEWER and not row.text("reviewer"):
@@ -323,8 +351,10 @@ def _slot(label: Label) -> tuple[str, str, bool]:
 
 
 def _content(label: Label) -> list[object]:
-    return [*_slot(label), label.time, *(getattr(label, name) for name in _JUDGEMENT)]
+    ruling = label.model_dump(include=set(_RULING), exclude_none=True)
+    judgement = [getattr(label, name) for name in _JUDGEMENT]
+    return [*_slot(label), label.time, *judgement, *([ruling] if ruling else [])]
 
 
 def _same_judgement(one: Label, other: Label) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in _JUDGEMENT)
+    return all(getattr(one, name) == getattr(other, name) for name in _JUDGEMENT + _RULING)

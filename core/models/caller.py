@@ -1,9 +1,10 @@
 """The one way to a model: through one cache, one cap and one bound on concurrency."""
 
 import asyncio
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from core.errors import RegradeError
 from core.media import MediaStore
@@ -13,6 +14,8 @@ from core.models.health import Health
 from core.models.registry import DEFAULT_SETTINGS, cache_identity, open_model
 from core.models.settings import ModelSettings
 from core.records import Call
+
+T = TypeVar("T")
 
 LOCAL_CONCURRENCY = 16
 SERVER_CONCURRENCY = 8
@@ -136,3 +139,19 @@ class Caller:
 
     async def aclose(self) -> None:
         """Its `Models` closes it."""
+
+
+async def all_of(work: Sequence[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but nothing outlives it. A cap lets the calls in flight finish first."""
+    if len(work) == 1:
+        return [await work[0]]
+    tasks = [asyncio.ensure_future(one) for one in work]
+    try:
+        return await asyncio.gather(*tasks)
+    except CapReachedError:
+        await asyncio.wait(tasks)
+        raise
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

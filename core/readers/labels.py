@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from core.causes import BUILT_IN, Causes, no_such_cause
 from core.errors import RegradeError
@@ -38,6 +38,7 @@ _OTHER_NAMES: dict[str, str] = {
 }
 NO_ANSWER = "(no answer)"
 """The `answer` of a `scoring_error` whose response gives none. An empty cell says nothing."""
+_OUTCOMES = {"correct": True, "right": True, "wrong": False, "incorrect": False}
 _FRACTION = re.compile(r"(?<=:\d\d)[.,]\d+")
 
 
@@ -93,6 +94,27 @@ class LabelRow:
                 raise self._unreadable("seconds", "a number")
             return seconds
         return None
+
+    def credit(self) -> float | None:
+        if not (text := self.text("credit")):
+            return None
+        if (credit := _number(text)) is None or credit > 1:
+            raise self._unreadable("credit", "a number from 0 to 1")
+        return credit
+
+    def outcome(self) -> Literal["correct", "wrong"] | None:
+        if not (text := self.text("outcome")):
+            return None
+        if (right := _OUTCOMES.get(text.lower(), as_flag(text))) is None:
+            raise self._unreadable("outcome", "correct or wrong")
+        return "correct" if right else "wrong"
+
+    def step(self) -> int | None:
+        if not (text := as_id(self.cells.get("step"))):
+            return None
+        if not re.fullmatch("[1-9][0-9]{0,5}", text):
+            raise self._unreadable("step", "the number of the first wrong step, from 1")
+        return int(text)
 
     def time(self) -> float | None:
         """Seconds since 1970, from those or from ISO 8601; a time without a zone is UTC."""

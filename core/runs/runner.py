@@ -2,18 +2,16 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
-from core.models.caller import Caller, CapReachedError
+from core.models.caller import Caller, CapReachedError, all_of
 from core.records import Attempt, Item
 from core.runs.job import ArmJob, attempt
 from core.runs.method import Diagnose, ItemSource, Question
 from core.runs.workflow import Arm, Workflow
 from core.scoring.rescoring import Rescorer
 
-T = TypeVar("T")
 Slot = tuple[str, str, int]
 """A run's name, an item's uid and a repeat."""
 
@@ -59,7 +57,7 @@ class Runner:
         plan = self._plan
         queue = itertools.product(_by_picture(plan.items), range(plan.repeats))
         workers = min(concurrency, len(plan.items) * plan.repeats)
-        await _all([self._work(queue) for _ in range(workers)])
+        await all_of([self._work(queue) for _ in range(workers)])
         return self._stopped_by
 
     async def _work(self, queue: Iterator[tuple[tuple[str, Item], int]]) -> None:
@@ -79,7 +77,7 @@ class Runner:
         arms = [arm for arm in plan.workflow.arms if arm.name not in kept]
         if not arms:
             return
-        made = await _all([self._attempt(arm, uid, item, repeat) for arm in arms])
+        made = await all_of([self._attempt(arm, uid, item, repeat) for arm in arms])
         new = {arm.name: result for arm, result in zip(arms, made, strict=True)}
         if self._diagnose is not None:
             every = {arm: kept.get(arm) or new[arm] for arm in plan.runs}
@@ -123,19 +121,3 @@ def _by_picture(items: Mapping[str, Item]) -> list[tuple[str, Item]]:
         shared = tuple(media.digest for media in item.media) or item.cluster or uid
         groups.setdefault(shared, []).append((uid, item))
     return [entry for group in groups.values() for entry in group]
-
-
-async def _all(work: Sequence[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but nothing outlives it. A cap lets the calls in flight finish first."""
-    if len(work) == 1:
-        return [await work[0]]
-    tasks = [asyncio.ensure_future(one) for one in work]
-    try:
-        return await asyncio.gather(*tasks)
-    except CapReachedError:
-        await asyncio.wait(tasks)
-        raise
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)

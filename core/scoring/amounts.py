@@ -46,7 +46,7 @@ _DECIMAL = re.compile(r"[-$ ]*[\d,]*\.(\d+)")
 _SPACED = re.compile(r"-?[1-9]\d{0,2}(?: \d{3})+")
 _DEGREES = re.compile(r"\^ ?\{? ?\\circ ?\}?|\\degree")
 _UNIT = re.compile(
-    r"[°%]|(?:° *)?(?P<word>[a-z]{1,12})(?: +[a-z]{2,12}|/[a-z]{1,3})? *(?:\^?\{?[23²³]\}?)?"
+    r"[°%]|(?:° *)?(?P<word>[a-z']{1,12})(?: +[a-z]{2,12}|/[a-z]{1,3})? *(?:\^?\{?[23²³]\}?)?"
     r"|[\u4e00-\u9fff]{1,4}|"
 )
 _NO_UNIT = re.compile(r"[ap]m|bce?|ad|ce|pi|or|and|to|factorial|squared|cubed|sin|cos|tan|log|ln")
@@ -73,7 +73,9 @@ def quantity_of(text: str) -> Quantity | None:
         return Quantity.written(decimal_text(Decimal(text)), text)
     if len(text) > 200:
         return None
-    lower = clean(_DEGREES.sub("°", text).replace("\\%", "%")).lower().strip(" \n.。¥~")
+    lower = (
+        clean(_DEGREES.sub("°", text).replace("\\%", "%")).lower().lstrip(" \n¥~").rstrip(" \n.。")
+    )
     if _SPACED.fullmatch(lower):
         return Quantity(lower.replace(" ", ""))
     if not (mentions := Numbers(lower).mentions):
@@ -99,7 +101,11 @@ def same_number(answer: Quantity, key: Quantity) -> bool:
     if answer.value == key.value:
         return True
     given, wanted = Decimal(answer.value), Decimal(key.value)
-    if _rounds(given, wanted, key.places, 1) or _rounds(wanted, given, answer.places, 2):
+    if key.places and _rounds(given, wanted, key.places):
+        return True
+    # An answer of 0.3 or 0.05 is too rough to tell one fraction from its neighbours.
+    precise = answer.places > 1 and abs(given).scaleb(answer.places) >= 10
+    if precise and _rounds(wanted, given, answer.places):
         return True
     if (answer.unit == "%") != (key.unit == "%"):
         share, other = (answer, key) if answer.unit == "%" else (key, answer)
@@ -107,9 +113,9 @@ def same_number(answer: Quantity, key: Quantity) -> bool:
     return _is_endless(wanted) and abs(given - wanted) <= abs(wanted) * Decimal("1e-13")
 
 
-def _rounds(exact: Decimal, rounded: Decimal, places: int, fewest: int) -> bool:
+def _rounds(exact: Decimal, rounded: Decimal, places: int) -> bool:
     near = abs(exact - rounded) <= Decimal(5).scaleb(-places - 1)
-    return places >= fewest and near and bool(rounded) and _is_endless(exact)
+    return near and bool(rounded) and _is_endless(exact)
 
 
 def _is_endless(value: Decimal) -> bool:

@@ -21,11 +21,12 @@ _RIVAL = re.compile(r"[\"']?,? or\b|或")
 _RIVAL_BEFORE = re.compile(r"(?:\b(?:or|either) +(?:the |an? )?|或者?)[\"']?$")
 _OTHER_PLACE = re.compile(r"\b(?:North|South|East|West|New|Northern|Equatorial) $")
 _NAME_BEFORE = re.compile(r"\b(?!(?:The|An?|In|On|At|By|It|Mrs?|Ms|Dr|Sir)\b)([A-Z][a-z]+) $")
-_NAME_AFTER = re.compile(r" ([A-Z][a-z]+)")
+_NAME_AFTER = re.compile(r" (?:of )?([A-Z][a-z]+)")
+_WORD_AFTER = re.compile(r" ([a-z]+)")
 _FOOTNOTED_YEAR = re.compile(r"(?:1[5-9]|20)\d{3,4}")
 _INITIAL = re.compile(r"[^\W\d]\. ?\w|^A [a-z]{4}")
-_FIGURE = re.compile(r".*\d.*|[a-zA\u3040-\u9fff]|[ivx]{2,4}")
-_UNSPACED = re.compile(r"[\u3040-\u9fff]+")
+_FIGURE = re.compile(r".*\d.*|[a-zA\u3040-\u9fff\uac00-\ud7af]|[ivx]{2,4}")
+_UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]+")
 _CODE = re.compile(r"[A-Z]+\d[A-Z\d]+")
 _WORD_BEFORE = re.compile(r"([a-z]{3,})[ -]$")
 _DATE = re.compile(r"(?:\d\d? [A-Z][a-z]+|[A-Z][a-z]+(?: \d\d?)?),? \d{4}\.?")
@@ -149,7 +150,10 @@ class _Text:
         first, last = key.words[0], key.words[-1]
         before = self.text[max(0, span[0] - 20) : span[0]]
         if last in missing:
-            return share >= 0.5 and not (key.is_name and _NAME_AFTER.match(self.text, span[1]))
+            other = (_NAME_AFTER if key.is_name else _WORD_AFTER).match(self.text, span[1])
+            return share >= 0.5 and not (
+                other and (key.is_name or len(key.words) == 2) and other[1] not in FUNCTION_WORDS
+            )
         if first in missing and key.is_name:
             # Nick may be Nicholas, so a first name that starts alike is no rival.
             other = _NAME_BEFORE.search(before)

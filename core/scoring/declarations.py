@@ -64,7 +64,7 @@ _CUE_MARKS = (
 """Each tag and cue holds one of these, which are far quicker to look for."""
 _NOT_A_CUE = re.compile(
     r"(?:\b(?:wrong|incorrect|tempting|previous|earlier|initial|first|original|format|not the"
-    r"|next|second|other|another|alternative|common"
+    r"|next|second|other|another|alternative|common|possible"
     r"|(?:check|verif|confirm|test|substitut|plug)\w*(?: in)?(?: our| my| this| the| your)?"
     r"|think|thought|say|says|whether|what|which|why)\b(?<!i think)(?: the| that the)?(?: best)?"
     r"|不应该?|不能|不会"

@@ -174,9 +174,9 @@ class Numbers:
             yield lambda f: self._follows(_COPULA, f)
 
     def _echo(self, among: list[Found]) -> tuple[int, int] | None:
-        """The sentence with a number that most repeats the question, if any repeats half of it."""
+        """The sentence with a number that most repeats the question, if any repeats a third."""
         asked = set(_WORD.findall(self._question[-200:].lower().rpartition(". ")[2]))
-        best, most = None, len(asked) / 2
+        best, most = None, max(1, len(asked) / 3)
         for found in among[:10] + among[-10:]:
             span = sentence_start(self.lower, found.start), sentence_end(self.lower, found.end)
             if asked and (count := len(asked & set(_WORD.findall(self.lower, *span)))) >= most:

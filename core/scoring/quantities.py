@@ -29,7 +29,7 @@ _DIGITS = re.compile(
     r"(?:\.\d{1,60}+)?(?:e[+-]?\d{1,2}\b)?|\.\d{1,60}+"
 )
 _GROUPING = re.compile(r"[{}, \\!]")
-_SCALED = re.compile(rf" ({_SCALE})\b|([万亿])")
+_SCALED = re.compile(rf" +({_SCALE})\b|([万亿])")
 _FRACTION = re.compile(r" {0,3}\\[dtc]?frac ?")
 _MIXED = re.compile(r" (\d{1,3})/([1-9]\d{0,2})\b| ?\\[dt]?frac\{(\d{1,3})\}\{([1-9]\d{0,2})\}")
 _ROOT = re.compile(r" {0,3}(?:\\?sqrt(?:\[(\d)\])?|√|根号) ?")

@@ -55,7 +55,9 @@ _SHORT = re.compile(rf"\s*+(?:{_LABEL})?+{_BARE}")
 _LAST_LINE = re.compile(rf" *(?:{_LABEL}|(?P<initial>A:)){_BARE}")
 _LABELLED = re.compile(r"\s*+(\(?([A-Z])[.):] ++([^\n]{1,300}?))\.?\s*+")
 _LABEL_IN_BOX = re.compile(r"(?:\\text\w*\{)? *(?i:(?:final )?answer|答案) ?[:：] *\}?\s*")
-_ASSIGNED = re.compile(r"[^=,<>]{1,40}=\s*")
+_ASSIGNED = re.compile(r"[^=,<>]{1,40}=\s*|\s*(?:\\\w+\{ ?)?\([A-E]\)[\\ ]*\}?[\\ ]* ")
+"""What may stand before a boxed number: `x =`, or the letter that it has in a contest."""
+_GUESS = re.compile(r"(?:sure|certain),? but ")
 _INITIAL = re.compile(r"(?:\b[A-Z]|\b(?:St|Mr|Mrs|Ms|Dr|Mt|Jr|vs|No))$")
 
 
@@ -94,7 +96,9 @@ class _Words:
         while self.text.startswith(". ", end) and _INITIAL.search(self.text[start:end][-4:]):
             end = sentence_end(self.text, end + 1)
         part = self.text[start:end]
-        if not (words := part.strip()) or (len(words) < 120 and cannot_tell(words.lower())):
+        if not (words := part.strip()):
+            return None
+        if len(words) < 120 and cannot_tell(lower := words.lower()) and not _GUESS.search(lower):
             return None
         start += part.index(words)
         return Found(self.written[start : start + len(words)], start, start + len(words))

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tqdm import tqdm
+
 from core.errors import RegradeError
-from core.models.caller import CapReachedError, Models
+from core.models.caller import Models, all_of
 from core.models.registry import public_spec
 from core.records import Attempt, Finding, Item
 from core.scoring.answers import DOUBTFUL, MISREAD, scored_fields
@@ -19,7 +21,7 @@ AUTO = "auto"
 NO_JUDGEMENT = "no_judgement"
 _OWN_CHECKS = (DOUBTFUL, MISREAD, NO_JUDGEMENT)
 _ANSWERED = ("correct", "wrong", "abstained", "invalid")
-_AT_ONCE = 256
+_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -66,30 +68,26 @@ def _fits_nothing(scorer: str) -> RegradeError:
 
 
 class Rescorer:
-    def __init__(self, scoring: Scoring, models: Models | None = None) -> None:
-        """`models` is needed for a judge."""
-        self._name = scoring.scorer
-        self._judge = Judge(scoring.judge, models) if scoring.judge and models else None
-        self.scored = self.unfit = self.unjudged = 0
+    def __init__(self, scoring: Scoring, models: Models) -> None:
+        self._name, self._models = scoring.scorer, models
+        self._judge = Judge(scoring.judge, models) if scoring.judge else None
+        self.has_judge = bool(self._judge)
+        self._scored = self._unfit = self._unjudged = 0
 
-    async def rescore_all(self, cases: Sequence[tuple[Item, Attempt]]) -> list[Attempt]:
-        """A cap lets the calls in flight finish, so that they are cached."""
-        if not self._judge:
-            return [self._rescore(*case) for case in cases]
+    def rescore_all(self, cases: Sequence[tuple[Item, Attempt]]) -> list[Attempt]:
+        """With a judge this closes the models, so give it all the cases at once."""
+        if self._judge:
+            return asyncio.run(self._judge_all(cases))
+        return [self._rescore(*case) for case in cases]
+
+    async def _judge_all(self, cases: Sequence[tuple[Item, Attempt]]) -> list[Attempt]:
         attempts: list[Attempt] = []
-        for start in range(0, len(cases), _AT_ONCE):
-            tasks = [
-                asyncio.ensure_future(self.rescore(*c)) for c in cases[start : start + _AT_ONCE]
-            ]
-            try:
-                attempts += await asyncio.gather(*tasks)
-            except CapReachedError:
-                await asyncio.wait(tasks)
-                raise
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+        with tqdm(total=len(cases), unit=" judged", delay=1, disable=None, leave=False) as bar:
+            async with self._models:
+                for start in range(0, len(cases), _AT_ONCE):
+                    batch = cases[start : start + _AT_ONCE]
+                    attempts += await all_of([self.rescore(*case) for case in batch])
+                    bar.update(len(batch))
         return attempts
 
     async def rescore(self, item: Item, attempt: Attempt) -> Attempt:
@@ -103,7 +101,7 @@ class Rescorer:
                 f"{rationale} Its verdicts so far are kept, and the same command goes on."
             )
         if outcome is None:
-            self.unjudged += 1
+            self._unjudged += 1
             message = f"The judge gave no grade, so the scorer {own.scorer} stands."
             findings = (
                 *own.findings,
@@ -121,22 +119,22 @@ class Rescorer:
 
     def warnings(self) -> list[str]:
         """Raises if the scorer that was named has scored nothing."""
-        if self.unfit and self.unfit == self.scored:
+        if self._unfit and self._unfit == self._scored:
             raise _fits_nothing(self._name)
         counts = {
-            f"Answers that the scorer {self._name} does not fit, and left to another": self.unfit,
-            "Answers that the judge gave no grade, and left to Regrade's scorer": self.unjudged,
+            f"Answers that the scorer {self._name} does not fit, and left to another": self._unfit,
+            "Answers that the judge gave no grade, and left to Regrade's scorer": self._unjudged,
         }
         return [f"{text}: {count:,}." for text, count in counts.items() if count]
 
     def _rescore(self, item: Item, attempt: Attempt) -> Attempt:
         if not _has_answer(attempt):
             return attempt
-        self.scored += 1
+        self._scored += 1
         name = self._name or ("" if self._judge else attempt.scorer)
         scorer = SCORERS.get(name)
         if scorer and not fits(scorer, item):
-            scorer, self.unfit = None, self.unfit + 1
+            scorer, self._unfit = None, self._unfit + 1
         kept = tuple(finding for finding in attempt.findings if finding.check not in _OWN_CHECKS)
         given = {
             "keys": attempt.keys,
@@ -151,7 +149,11 @@ class Rescorer:
 
 
 def _has_answer(attempt: Attempt) -> bool:
-    return attempt.outcome in _ANSWERED and bool(attempt.keys)
+    """Any other scorer, such as a circular evaluation, saw more than this response."""
+    if attempt.scorer == SOURCE:
+        return attempt.outcome != "failed" and bool(attempt.keys)
+    known = attempt.scorer in ("", *SCORERS) or attempt.scorer.startswith(JUDGE)
+    return known and attempt.outcome in _ANSWERED and bool(attempt.keys)
 
 
 def _with(item: Item, attempt: Attempt, fields: dict[str, Any]) -> Attempt:

@@ -95,7 +95,7 @@ _CANNOT_TELL = re.compile(
     r"|\bi(?: can ?not| can't| won't|(?:'m| am) (?:\w+ )?(?:unable|not able) to) (?:help(?! but)"
     r"|assist|provide|comply|process|(?:see|view|access|analy[sz]e) (?:\w+ )?(?:image|pict|diagr))"
     r"|\bno (?:image|picture|diagram|figure|photo|video) (?:was|is|has been) (?:provided|attached)"
-    r"|\bplease (?:provide|share|upload|attach) "
+    r"|\bplease (?:provide|share|upload|attach) (?:\w+ ){0,2}(?:image|pict|diagr|figure|photo)"
     r"|^\W{0,4}(?:unknown|unclear|uncertain|undetermined|indeterminate|abstain(?:ed)?)\W{0,4}$"
     r"|(?:无法|不能|难以|没法)(?:\w{0,8}?)(?:确定|判断|回答|得知|看清|辨认|确认|作答|计算|求)"
     r"|不确定|不知道|不清楚|看不清|看不出|信息不足|条件不足|弃答"

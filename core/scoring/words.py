@@ -14,10 +14,10 @@ FUNCTION_WORDS = frozenset(_SMALL.split())
 _PUNCTUATION = re.compile(
     r"(?<!\d)[.,:/]|[.,:/](?!\d)|(?<=\S)-(?!\d)|-(?![\w\\])|[!?;\"'`*()\[\]。、“”‘’]"
 )
-_LETTER = r"[^\W\d_\u3040-\u9fff⁰¹²³⁴-⁹]"
+_LETTER = r"[^\W\d_\u3040-\u9fff\uac00-\ud7af⁰¹²³⁴-⁹]"
 _TOKEN = re.compile(
     rf"{_LETTER}(?:(?![A-Z]){_LETTER}|(?<![a-z])[A-Z])*+(?:\+\+|#)?"
-    r"|(?:(?<![\w)])-)?\d++(?:[.,:]\d+)*+(?:(?:st|nd|rd|th|s)\b)?|[\u3040-\u9fff]"
+    r"|(?:(?<![\w)])-)?\d++(?:[.,:]\d+)*+(?:(?:st|nd|rd|th|s)\b)?|[\u3040-\u9fff\uac00-\ud7af]"
 )
 _RANKS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _NUMBERS = NUMBER_WORDS | {word: number for number, word in enumerate(_RANKS.split(), 1)}

@@ -76,6 +76,7 @@ LABEL_NAMES: Names = {
         "options": "options choices",
         **{name: name for name in ("question", "image", "response")},
         **{name: name for name in ("time", "seconds", "suggested", "shown_keys", "adjudication")},
+        **{name: name for name in ("outcome", "credit", "step")},
         **{name: name for name in ("by_model", "uuid", "undoes", "item", "attempt")},
     }.items()
 }

@@ -329,3 +329,16 @@ def test_an_arm_added_later_keeps_the_control_and_the_dataset(run, workspace, tm
     run(arms=["b"], **options)
 
     assert workspace.run("r/b").details["control"] == "r/a"
+
+
+def test_a_run_resumes_though_format_1_read_its_keys_in_another_way(
+    run, workspace, tmp_path, monkeypatch
+):
+    rows = [{"id": n, "question": f"Q{n}?", "answer": "1/2"} for n in range(3)]
+    (dataset := tmp_path / "halves.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with monkeypatch.context() as then:
+        then.setattr("core.readers.keys.accepted_keys", lambda *given: ("0.5",))
+        run(ScriptedModel("0.5"), dataset=dataset, max_calls=1, concurrency=1)
+
+    assert run(ScriptedModel("0.5"), dataset=dataset).status == "finished"
+    assert outcomes(workspace) == {"correct": 3}

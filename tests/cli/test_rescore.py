@@ -130,3 +130,54 @@ def test_a_run_is_judged_as_it_goes_and_resumes_only_with_its_judge(regrade, res
 
     assert attempts(regrade) == ["correct", "wrong", "abstained"]
     assert len(server.bodies) == 6
+
+
+def test_an_import_takes_a_judge_or_a_scorer_and_names_it(regrade, results, server):
+    regrade("import", results, *judge(server), "--max-calls", 1, status=2)
+    assert attempts(regrade) == []
+
+    [judged] = regrade.json("import", results, *judge(server))["runs"]
+    [graded] = regrade.json("import", results, "--scorer", "anls", "--run", "g")["runs"]
+
+    assert (judged["scorer"], judged["raw"]["correct"], len(server.bodies)) == (
+        "judge:openai:j",
+        1,
+        3,
+    )
+    assert (graded["scorer"], graded["raw"]["correct"]) == ("anls", 0)
+
+
+def test_labels_follow_an_answer_that_is_imported_again_under_another_scorer(
+    regrade, results, server, tmp_path
+):
+    regrade("import", results)
+    (tmp_path / "l.csv").write_text("run,id,cause,outcome\nr,q1,scoring_error,correct\n")
+    regrade("labels", "import", "l.csv")
+
+    regrade("import", results, *judge(server), "--replace")
+
+    found = regrade.json("metrics", "r")
+    assert (found["raw"]["correct"], found["reviewed"]) == (1, 1)
+
+
+def test_a_label_file_overturns_verdicts_and_survives_a_round_trip(regrade, results, tmp_path):
+    regrade("import", results)
+    (tmp_path / "l.csv").write_text(
+        "run,id,cause,answer,outcome,credit,step\n"
+        "r,q1,scoring_error,,Correct,,\n"
+        "r,q2,scoring_error,,,0.5,2\n"
+        "r,q3,scoring_error,Joyce,wrong,,\n"
+    )
+    regrade("labels", "import", "l.csv")
+    regrade("export", "labels", "--out", "out.csv")
+
+    assert regrade.json("labels", "import", "out.csv")["added"] == 0
+    assert regrade.json("metrics", "r")["credit"]["corrected"] == pytest.approx(2.5 / 3)
+    rows = regrade.json("sql", "SELECT outcome, credit, step FROM labels ORDER BY id")
+    assert [list(row.values()) for row in rows] == [
+        ["correct", None, None],
+        [None, 0.5, 2],
+        [None, None, None],
+    ]
+    (tmp_path / "l.csv").write_text("run,id,cause,credit\nr,q1,scoring_error,80\n")
+    assert "from 0 to 1" in regrade("labels", "import", "l.csv", status=2).stderr

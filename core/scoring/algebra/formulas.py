@@ -16,7 +16,7 @@ _WORD = re.compile(
 )
 _JOINER = re.compile(r"(?<=[\d)}\]$]),? +(?:and|or) +(?=[-\d(\[\\$]|[a-z] ?[=<>])")
 _MATHEMATICAL = re.compile(
-    r"\\[a-zA-Z{$%]|[\^=<>≤≥√π∞±∪½¼¾⅓⅔]|根号|\{,\}|\d!|\|.+\||^\$.+\$$|(?:\d|\b[a-z])[²³]"
+    r"\\[a-zA-Z{$%]|[\^=<>≤≥√π∞±∪½¼¾⅓⅔]|根号|\{,\}|(?:\d|\b[a-z])!|\|.+\||^\$.+\$$|(?:\d|\b[a-z])[²³]"
     rf"|(?<![a-zA-Z])(?:{_FUNCTIONS})[ (]"
     r"|^[-−] ?[a-z\d(]|[\w)] ?[+*×] ?[\w(]|(?<![A-Za-z])[a-z] ?[-/] ?[a-z\d](?![a-z]{2})"
     r"|\d_\{?\d|\b[a-z]_[{\d]|\d ?[-/] ?\d*[a-z]\b|\d[a-z][a-z]? ?[-/] ?\d"
@@ -39,6 +39,7 @@ _SPELLINGS = {
     **dict.fromkeys((r"\left", r"\right", r"\displaystyle", r"\!", r"\$", "$"), ""),
     **dict.fromkeys((r"\,", r"\;", r"\quad", r"\(", r"\)", r"\[", r"\]"), " "),
     "\\\\": "\\\\",
+    r"\varnothing": r"\emptyset",
 }
 _SPELLING = re.compile("|".join(map(re.escape, sorted(_SPELLINGS, key=len, reverse=True))))
 _ROOT = re.compile(r"√ ?(?:\(([^()]*)\)|\{([^{}]*)\}|(\d+(?:\.\d+)?|[a-z]))")
@@ -128,7 +129,7 @@ class Formulas:
         if (whole := _DELIMITED.fullmatch(part)) and "\\)" not in part[:-2]:
             start, end = (start + edge for edge in whole.span(whole.lastindex or 0))
             part = self.written[start:end]
-        text = part.strip(_EDGE)
+        text = part.lstrip(_EDGE.replace(".", "")).rstrip(_EDGE)
         if not any(map(str.isalnum, text)) or text in ("I", "a", "A"):
             return UNDECIDED
         start += part.index(text)

@@ -12,7 +12,7 @@ from core.scoring.words import FUNCTION_WORDS, plain, slashed
 
 _SENTENCE = re.compile(
     r"\b(?:is|are|was|were|has|have|had|[Ii]t|[Hh]e|[Ss]he|[Tt]hey|[Nn]ot|[Bb]y|did|does|will|can"
-    r"|I [a-z]+|[a-z]{3,}ed)\b|'s [A-Z]|[是为在了]|: "
+    r"|I [a-z]+|Probably|Likely|Maybe|[a-z]{3,}ed)\b|'s [A-Z]|[是为在了]|です|니다|: "
 )
 _SETTING = re.compile(r"(?i)(?:in|on|at|from|to|as|of|with|by|during|about) ")
 _CLOSE = "The answer is close to a key."
@@ -38,6 +38,9 @@ class FreeText:
     name = "text"
 
     def score(self, item: Item, keys: Sequence[str], response: str, truncated: bool) -> Scored:
+        if _is_a_key(whole := response.strip(), keys):  # Even one that reads "unknown".
+            start = response.index(whole)
+            return Scored("correct", whole, (start, start + len(whole)), firm=True)
         reading = read_answer(response, "text", question=item.question)
         if reading.answer is None or reading.span is None:
             return Scored.of(reading, False, firm=False)
@@ -61,7 +64,7 @@ class FreeText:
 
 
 def _is_a_key(answer: str, keys: Sequence[str]) -> bool:
-    if len(answer) > 2 * max(map(len, keys), default=0) + 20:
+    if not answer or len(answer) > 2 * max(map(len, keys), default=0) + 20:
         return False
     forms = [form for key in keys for form in (key, *slashed(key))]
     return plain(answer) in map(plain, forms) or _bare(answer) in map(_bare, forms)

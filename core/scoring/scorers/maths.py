@@ -13,6 +13,7 @@ from core.scoring.scorers.free_text import FreeText
 
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _FIGURES = re.compile(r"\d[\d,.]*")
+_PAIR = re.compile(r"(-?\d+), ?(-?\d+)")
 _UNDECIDED = "math-verify could not parse the answer or the key, or ran out of time."
 
 
@@ -62,6 +63,12 @@ class Maths:
 
 
 def _equal(answer: str, key: str) -> bool | None:
+    # A key such as 3,5 is stored as a decimal, though it may list two numbers.
+    if (pair := _PAIR.fullmatch(answer)) and key in (
+        f"{pair[1]}.{pair[2]}",
+        f"{pair[2]}.{pair[1]}",
+    ):
+        return True
     given, wanted = quantity_of(answer), quantity_of(key)
     return same_number(given, wanted) if given and wanted else equivalent(answer, key)
 

@@ -1,9 +1,15 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from core.readers.keys import key_fields, key_texts
-from core.records import Item
+from core.readers.verdicts import judged_attempt
+from core.records import Call, Item
+from core.scoring.algebra import equivalence
 from core.scoring.answers import score_response
+from core.scoring.scorers.registry import SCORERS
 
 
 def item_of(question, key, options=()):
@@ -25,3 +31,82 @@ def test_every_written_case_gets_its_outcome():
             if got.outcome != case["expected"]:
                 missed.append((case["answer"], case["response"], got.outcome))
     assert missed == []
+
+
+@pytest.mark.parametrize(
+    ("question", "key", "options", "scorer"),
+    [
+        ("How many?", "3 + 4 = 7\n#### 7", (), "math"),
+        ("How long?", "12 cm", (), "math"),
+        ("Who sang it?", "50 Cent", (), "text"),
+        ("When?", "1939-45", (), "text"),
+        ("Which? Select all that apply.", "A", ("p", "q"), "select_all"),
+        ("Which?", "AB", ("p", "q"), "select_all"),
+        ("Which?", "A|B", ("p", "q"), "choice"),
+        ("Is it?", "True", (), "yes_no"),
+    ],
+)
+def test_the_keys_and_the_question_choose_the_scorer(question, key, options, scorer):
+    assert scored(key, "", question, options).scorer == scorer
+
+
+@pytest.mark.parametrize(
+    ("response", "outcome", "flagged", "read"),
+    [
+        ("It was written by Jane Austen in 1815.", "correct", False, "Jane Austen"),
+        ("It was written by Austen.", "correct", True, "Austen"),
+        ("Austen", "wrong", True, "Austen"),
+        ("It was not Jane Austen.", "wrong", True, "It was not Jane Austen."),
+        ("It was Dickens.", "wrong", False, "It was Dickens."),
+    ],
+)
+def test_a_doubtful_match_is_flagged_for_its_own_stratum(response, outcome, flagged, read):
+    attempt = scored("Jane Austen", response)
+    assert (attempt.outcome, attempt.flagged) == (outcome, flagged)
+    assert response[slice(*attempt.span)] == read
+
+
+def test_a_reply_stopped_at_its_token_limit_keeps_only_a_declared_answer():
+    stopped = {"calls": (Call(truncated=True),)}
+    assert scored("12", "First 3 * 4 = 12 pens", **stopped).outcome == "invalid"
+    assert scored("12", "Answer: 12. To see why", **stopped).outcome == "correct"
+
+
+def test_a_formula_that_never_ends_is_given_up_off_the_main_thread(monkeypatch):
+    monkeypatch.setattr(equivalence, "SECONDS", 0.3)
+    monkeypatch.setattr(equivalence, "_WORKER", worker := equivalence._Worker())
+    with ThreadPoolExecutor(1) as thread:
+        endless = thread.submit(scored, "x", r"\boxed{(10^{9})!}", "Solve.", keys=("x+1",)).result()
+    assert (endless.outcome, endless.flagged) == ("wrong", True)
+    assert worker._process is None
+
+
+@pytest.mark.parametrize(
+    ("name", "response", "key", "credit"),
+    [
+        ("f1", "the Eiffel Tower in Paris", "Eiffel tower", 2 / 3),
+        ("f1", "London", "Paris", 0),
+        ("anls", "Coca Colo", "coca cola", 8 / 9),
+        ("anls", "Pepsi", "coca cola", 0),
+    ],
+)
+def test_graded_scorers_give_the_published_formulas(name, response, key, credit):
+    found = SCORERS[name].score(item_of("What?", key), (key,), response, False)
+    assert (found.credit, found.outcome) == (pytest.approx(credit), "wrong")
+
+
+@pytest.mark.parametrize(
+    ("key", "response", "correct", "suggested"),
+    [
+        ("18", r"So \boxed{18}.", False, ["18"]),
+        ("18", r"So \boxed{17}.", True, ["17"]),
+        ("18", "A dozen and a half.", True, []),
+        ("Shakespeare", "The Bard wrote it.", True, []),
+        ("Shakespeare", "Marlowe did, before Shakespeare.", False, []),
+        ("Shakespeare", "shakespeare.", False, ["shakespeare."]),
+    ],
+)
+def test_a_scoring_error_is_suggested_only_on_a_firm_reading(key, response, correct, suggested):
+    attempt = judged_attempt(item_of("What?", key), "r", response, correct=correct, extracted=None)
+    assert (attempt.scorer, attempt.outcome == "correct") == ("source", correct)
+    assert [finding.answer for finding in attempt.findings] == suggested

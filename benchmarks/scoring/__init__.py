@@ -1,0 +1,1 @@
+"""The scorers against published verdicts."""
