@@ -92,7 +92,8 @@ def import_all(folder: Path, attempts: int, runs: int) -> dict[str, float]:
 
 def add_labels(folder: Path) -> None:
     with Workspace(folder / "workspace") as workspace:
-        workspace.write_whole(tenth_labelled(Study(workspace).snapshot()))
+        study = Study(workspace)
+        study.add_labels(list(tenth_labelled(study.snapshot())))
 
 
 def review(folder: Path) -> dict[str, float]:

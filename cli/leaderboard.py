@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from annotations.scores.overview import Overview
 
 app = typer.Typer()
-benchmarks = typer.Typer(help="The sets of questions that runs gather under.")
+benchmarks = typer.Typer(help="The sets of questions that runs gather under.", no_args_is_help=True)
 app.add_typer(benchmarks, name="benchmarks")
 
 NameArgument = Annotated[
@@ -46,10 +46,10 @@ def leaderboard(
         study = snapshot_of(opened)
         name = study.benchmarks.named(name)
         found = ranking.leaderboard(study, study.benchmarks.members[name], within / 100)
-        summary = overview(study, name, found.standings)
+        summary = overview(study, name, found.placings)
     for text in found.warnings:
         warn(f"Warning: {text}")
-    emit([one.model_dump() for one in found.standings], as_json, lambda: _describe(found, summary))
+    emit([one.model_dump() for one in found.placings], as_json, lambda: _describe(found, summary))
 
 
 @app.command()
@@ -179,7 +179,7 @@ def _describe(found: "Leaderboard", summary: "Overview") -> str:
             f"{one.moved:+}" if one.moved else "",
             one.next and f"{100 * one.next.gap:+.1f}, {one.next.verdict}",
         )
-        for one in found.standings
+        for one in found.placings
     ]
     table = text_table(header, rows)
     return "\n".join([summary.describe(), "", table, "", *found.notes(), summary.advice])

@@ -136,7 +136,6 @@ class Item(BaseModel, frozen=True, extra="forbid"):
     """The uid of the item that this one is an edit or a shuffle of."""
     unsupported: str | None = None
     """Why the workflow that loaded it cannot attempt it."""
-    benchmark: str = ""
     group_name: str = ""
     """The source's own name for its `group`, such as `subject`."""
     select_all: bool = False
@@ -186,7 +185,7 @@ class RunDetails(TypedDict, total=False):
     mapping: dict[str, str]
     """The file's column behind each field."""
     key_style: str
-    """How the file gives an option as a key, if not by letter: `0` or `1` for its place, `text`."""
+    """How the file's keys name an option: `letter`, `text`, or its place from `0` or `1`."""
 
 
 class Run(BaseModel, frozen=True, extra="forbid"):

@@ -53,7 +53,7 @@ class Gap(BaseModel, frozen=True):
         return f"{'told apart' if self.apart else 'not told apart'}, {p_value}"
 
 
-class Standing(Progress, frozen=True):
+class Placing(Progress, frozen=True):
     """A row of `regrade leaderboard`; docs/leaderboard.md defines each field."""
 
     run: str
@@ -72,7 +72,7 @@ class Standing(Progress, frozen=True):
 
 @dataclass(frozen=True)
 class Leaderboard:
-    standings: list[Standing]
+    placings: list[Placing]
     projected: bool
     """Whether the order is that of the projected scores, and not of the corrected ones."""
     warnings: list[str]
@@ -80,22 +80,22 @@ class Leaderboard:
     @property
     def axis(self) -> tuple[float, float]:
         """A range in steps of five points that holds every score and projected interval."""
-        values = [score.accuracy for one in self.standings for score in (one.raw, one.corrected)]
-        projections = [one.projected for one in self.standings if one.projected]
+        values = [score.accuracy for one in self.placings for score in (one.raw, one.corrected)]
+        projections = [one.projected for one in self.placings if one.projected]
         values += [end for one in projections for end in (one.low, one.high)]
         known = [20 * value for value in values if value is not None] or [0, 20]
         return max(0, ceil(min(known)) - 1) / 20, min(20, floor(max(known)) + 1) / 20
 
     def notes(self) -> list[str]:
         """What the table rests on, and what it leaves out."""
-        projections = [one.projected for one in self.standings if one.projected]
+        projections = [one.projected for one in self.placings if one.projected]
         lines = list(dict.fromkeys(f"Projected {one.describe()}." for one in projections))
         if len(lines) > 2:
             lines = ["The projections rest on different samples; each run's metrics say which."]
         if twice := [one.reviewers for one in projections if one.reviewers]:
             widest = max(twice, key=lambda one: one.high - one.low)
             lines.append(f"The widest interval is {widest.describe()}.")
-        return lines + [_RANKS[self.projected]] * (len(self.standings) > 1)
+        return lines + [_RANKS[self.projected]] * (len(self.placings) > 1)
 
 
 @dataclass(frozen=True)
@@ -136,8 +136,8 @@ def leaderboard(
     on_these = holm([lead.p_value(on_these=True) for lead in leads.values()])
     ranks = _ranks(len(order), leads, list(p_values.values()))
     ranks_on_these = _ranks(len(order), leads, on_these)
-    standings = [
-        Standing(
+    placings = [
+        Placing(
             **dict(scores[run]),
             run=run,
             questions=len(set(boards[n].item[attempted(boards[n].raw)])),
@@ -151,7 +151,7 @@ def leaderboard(
         )
         for n, run in enumerate(order)
     ]
-    return Leaderboard(standings, projected, _warnings(boards, standings))
+    return Leaderboard(placings, projected, _warnings(boards, placings))
 
 
 def _places(values: dict[str, float | None]) -> dict[str, int]:
@@ -211,10 +211,10 @@ def _gap(run: str, lead: _Lead, p_value: float) -> Gap:
     )
 
 
-def _warnings(boards: Sequence[Board], standings: Sequence[Standing]) -> list[str]:
+def _warnings(boards: Sequence[Board], placings: Sequence[Placing]) -> list[str]:
     warnings = [text for board in boards for text in board.run.details.get("warnings", [])]
     every = len(np.unique(np.concatenate([b.item_lot[attempted(b.raw)] for b in boards])))
-    if short := [one for one in standings if one.questions < every]:
+    if short := [one for one in placings if one.questions < every]:
         named = ", ".join(f"{one.run} {one.questions:,}" for one in short[:5])
         warnings.append(
             f"Not every run attempted all {every:,} questions: {named}{', …' * (len(short) > 5)}. "

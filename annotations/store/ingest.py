@@ -61,10 +61,10 @@ _TARGETS = {
     b"item": _Target(
         "item_records",
         "uid",
-        dict.fromkeys(("id", "question", "kind", "cluster", "benchmark"), "VARCHAR")
+        dict.fromkeys(("id", "question", "kind", "cluster"), "VARCHAR")
         | {"tags": {"group": "VARCHAR"}, "media": ["JSON"], "evidence": ["JSON"]}
         | {"select_all": "BOOLEAN"},
-        _plain("id", "question", "kind", "cluster", "benchmark", "select_all")
+        _plain("id", "question", "kind", "cluster", "select_all")
         | {
             "uid": "uid",
             '"group"': 'r.tags."group"',

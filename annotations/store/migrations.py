@@ -81,7 +81,6 @@ QUALIFY position = max(position) OVER (PARTITION BY coalesce(attempt, item), rev
 
 # Format 2 only adds fields and a kind of record, so the lines of format 1 are read as they are.
 _FORMAT_2 = """
-ALTER TABLE item_records ADD COLUMN benchmark VARCHAR;
 ALTER TABLE item_records ADD COLUMN select_all BOOLEAN;
 ALTER TABLE attempt_records ADD COLUMN scorer VARCHAR;
 ALTER TABLE attempt_records ADD COLUMN credit DOUBLE;

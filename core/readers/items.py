@@ -141,6 +141,9 @@ class Questions:
     def _key_fields(
         self, row: Row, question: str, options: tuple[str, ...], texts: list[str]
     ) -> dict[str, Any]:
+        if options and texts and not self.source.account.key_style:
+            worded = "text" if texts[0] in options and texts[0] not in tuple(LETTERS) else "letter"
+            self.source.account.key_style = self._key_base if texts[0].isdigit() else worded
         if options and texts and texts[0][0].isdigit():
             texts = [as_letter(text, self._key_base, options) for text in texts]
         if simple_name(kind := self.table.text(row, "kind")) in _SELECT_ALL:

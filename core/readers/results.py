@@ -106,6 +106,7 @@ class Results:
         for account in self._accounts:
             whole.mapping |= {f: c for f, c in account.mapping.items() if f not in whole.mapping}
             whole.unused += [column for column in account.unused if column not in whole.unused]
+            whole.key_style = whole.key_style or account.key_style
             if not whole.columns:
                 whole.columns, whole.is_table = account.columns, account.is_table
         return whole

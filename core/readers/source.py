@@ -40,6 +40,8 @@ class Account:
     """Columns that look like a verdict or a response, and fed no field."""
     columns: list[str] = field(default_factory=list)
     """All that `--map` could name."""
+    key_style: str = ""
+    """How a key names its option: by `letter`, by `text`, or by its place from `0` or `1`."""
     is_table: bool = False
     """Of a harness's log, `--map` can name only the verdict."""
 

@@ -55,12 +55,10 @@ def by_benchmark(study: Snapshot, runs: Sequence[str]) -> list[BenchmarkScores]:
 def _scores(study: Snapshot, name: str, runs: Sequence[str]) -> BenchmarkScores:
     found = leaderboard(study, runs)
     scores = {}
-    for standing in found.standings:
-        board = study.board(standing.run)
+    for placing in found.placings:
+        board = study.board(placing.run)
         eligible = len(set(board.item[board.raw != UNSUPPORTED]))
-        scores[standing.run] = RunScores(
-            run_metrics(study, standing.run), eligible, len(board.rows)
-        )
+        scores[placing.run] = RunScores(run_metrics(study, placing.run), eligible, len(board.rows))
     folders = {experiment_of(study.runs[run]) for run in runs}
     folder = folders.pop() if len(folders) == 1 and len(runs) > 1 else ""
     title = runs[0] if len(runs) == 1 else name
@@ -69,7 +67,7 @@ def _scores(study: Snapshot, name: str, runs: Sequence[str]) -> BenchmarkScores:
 
 def _families(study: Snapshot, found: Leaderboard) -> list[Family]:
     """Each experiment's arms against its control, and the other runs against their best."""
-    by_raw = [one.run for one in sorted(found.standings, key=lambda one: one.raw_place)]
+    by_raw = [one.run for one in sorted(found.placings, key=lambda one: one.raw_place)]
     stated = {run: study.runs[run].details.get("control") for run in by_raw}
     controls = {control for run, control in stated.items() if control in stated and control != run}
     groups = defaultdict(list)

@@ -30,7 +30,7 @@ def view(visit: Visit, body: dict[str, Any]) -> str:
     name = name if name in members else _first_shown(study)
     found = leaderboard(study, members[name])
     overviews = {
-        one: overview(study, one, found.standings if one == name else ()) for one in members
+        one: overview(study, one, found.placings if one == name else ()) for one in members
     }
     benchmarks = list(overviews.values())
     return render(

@@ -59,7 +59,7 @@ def test_a_run_on_part_of_the_questions_is_compared_on_those(study):
 
     found = leaderboard(study, ["whole", "part"])
 
-    assert [(one.run, str(one.rank)) for one in found.standings] == [
+    assert [(one.run, str(one.rank)) for one in found.placings] == [
         ("part", "1–2"),
         ("whole", "1–2"),
     ]

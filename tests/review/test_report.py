@@ -26,7 +26,7 @@ def reviewed(study):
 def test_runs_are_ranked_only_among_those_with_the_same_questions(reviewed):
     shared, alone = by_benchmark(reviewed, ["a", "b", "other"])
 
-    assert [(one.run, one.place, one.moved) for one in shared.leaderboard.standings] == [
+    assert [(one.run, one.place, one.moved) for one in shared.leaderboard.placings] == [
         ("b", 1, 1),
         ("a", 2, -1),
     ]
