@@ -9,6 +9,7 @@ from core.records import LETTERS, Attempt, Item, Passage
 from review.typeset.prose import verbatim
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*|\w+")
+_FILLERS = "that this with from which were have been their they there also into"
 _PHRASE = 3
 _SHORT_KEY = 6
 
@@ -39,10 +40,10 @@ def passages(item: Item, attempt: Attempt) -> dict[str, Any]:
 def _key_words(text: str, keys: Sequence[str], question: str) -> list[tuple[int, int]]:
     """Where a text has a key's telling words. Of a key that is a sentence, only whole phrases."""
     found = list(_WORD.finditer(text))
-    words, asked = _words(text), set(_words(question))
+    words, common = _words(text), set(_words(f"{question} {_FILLERS}"))
     marked: set[int] = set()
     for key in map(_words, keys):
-        telling = {word for word in key if len(word) > 3 or not word.isalpha()} - asked or set(key)
+        telling = {word for word in key if len(word) > 3 or not word.isalpha()} - common or set(key)
         for size in {min(len(key), _PHRASE), 1 if len(key) <= _SHORT_KEY else _PHRASE} - {0}:
             phrases = {tuple(key[at : at + size]) for at in range(len(key) - size + 1)}
             for at in range(len(words)):

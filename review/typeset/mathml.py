@@ -11,6 +11,7 @@ _LONGEST = 4000
 _WRAPS_FROM = 40
 _RELATIONS = frozenset("=<>≤≥≈≠≡⇒⟹")
 _READ = "rg-read"
+_OVERLINE = "\u2015"
 
 # `\href`, `\style` and `\color` give attributes too, which a response must not be able to set.
 _ATTRIBUTES = frozenset({
@@ -24,6 +25,7 @@ _RESPELLINGS = [
     (re.compile(r"(?<!\\)%"), r"\\%"),
     (re.compile(r"\\(begin|end)\{(?:align(?:ed)?|eqnarray|gather(?:ed)?)\*?\}"), r"\\\1{align*}"),
     (re.compile(r"\\(begin|end)\{tabular\}"), r"\\\1{array}"),
+    (re.compile(r"(?<=\d)(?:,(?:\\!)?|\{,\})(?=\d{3}(?!\d))"), r"\\text{,}"),
     (re.compile(r"\\(?:begin|end)\{equation\*?\}"), ""),
     (re.compile(r"\^\s*(?:\\circ\b|\{\s*\\circ\s*\})|\\degree\b"), r"\\text{°}"),
 ]
@@ -86,6 +88,13 @@ def _markup(element: Element) -> str:
     text = html.unescape(element.text or "")
     if element.tag == "mi" and text in _RELATIONS:
         element.tag = "mo"
+    elif element.tag == "mi" and len(text) > 1:
+        shown["class"] = "rg-function"
+    elif element.tag == "mo" and text == "|":
+        shown |= {"lspace": "0", "rspace": "0"}
+    elif element.tag == "mover" and html.unescape(element[-1].text or "") == _OVERLINE:
+        # Few fonts can stretch the bar, and a short one over AB reads as an arc or a hat.
+        return f'<mrow class="rg-overline">{_markup(element[0])}</mrow>'
     attributes = "".join(f' {name}="{html.escape(value)}"' for name, value in shown.items())
     inside = html.escape(text) + "".join(map(_markup, element))
     return f"<{element.tag}{attributes}>{inside}</{element.tag}>"

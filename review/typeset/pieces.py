@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+Kind = Literal["inline", "block", "picture", "drawing", "literal"]
+
 
 class Piece(NamedTuple):
-    kind: Literal["inline", "block", "picture", "literal"]
+    kind: Kind
     start: int
     end: int
     inner: tuple[int, int]
@@ -29,13 +31,14 @@ _FOUND = re.compile(
     |\$(?P<dollar>(?:\\.|(?!\n\n)[^$\\]){{1,2000}}+)\$
     |(?P<bare>(?:{_BARE}(?:{_GROUP})+)+)
     |(?P<picture><image[ _]?\d{{0,2}}>)
-    |(?P<literal>\\|_+|(?<=[0-9A-Za-z)])\*+(?=[0-9A-Za-z(])|^\#(?!\#)|^\#+(?=\ [-$]?[\d,.]+$)
+    |(?P<literal>\\|_+|``|(?<=[0-9A-Za-z)])\*+(?=[0-9A-Za-z(])|^\#(?!\#)|^\#+(?=\ [-$]?[\d,.]+$)
         |[\ue000-\uf8ff])""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 _COMMAND = re.compile(r"\\[a-zA-Z]+|[\^_]\{")
 _WORD = re.compile(r"(?<![\w\\{])[A-Za-z]{3,}(?![\w}(])|\s(?:or|to|of|in|is|at)\s|[\u4e00-\u9fff]")
 _SUM_OF_MONEY = re.compile(r"\A(?:[*/=]|[-+] |<<|[\d.].*[-+*=]\Z)", re.DOTALL)
+_AS_WRITTEN: dict[str, Kind] = {"literal": "literal", "drawing": "drawing", "picture": "picture"}
 _BLOCKS = ("dollars", "brackets", "environment")
 
 
@@ -52,8 +55,8 @@ def pieces(text: str) -> Iterator[Piece]:
                 yield Piece("literal", at, at + 1, (at, at + 1))
         elif name == "escaped":
             yield Piece("literal", *found.span(), (found.start() + 1, found.end()))
-        elif name in ("literal", "drawing", "picture"):
-            yield Piece("picture" if name == "picture" else "literal", *found.span(), found.span())
+        elif name in _AS_WRITTEN:
+            yield Piece(_AS_WRITTEN[name], *found.span(), found.span())
         else:
             yield Piece("block" if name in _BLOCKS else "inline", *found.span(), found.span(name))
 
@@ -70,7 +73,7 @@ def whole(text: str, start: int, end: int) -> tuple[int, int]:
 def is_bare_formula(text: str) -> bool:
     """Whether a key or an option is one formula, written without delimiters."""
     delimited = re.search(r"(?<!\\)(?:\$|\\[(\[])", text)
-    return bool(re.search(r"\\[a-zA-Z%]|\^", text)) and not (
+    return bool(re.search(r"\\[a-zA-Z%!,]|\^|\{,\}", text)) and not (
         delimited or _WORD.search(text) or re.search(r"[A-Za-z]:\\", text)
     )
 

@@ -30,7 +30,7 @@ export function evidenceOf(shown) {
   const retrieval = shown.retrieval && { kind: "passages", title: shown.retrieval.title, media: [], data: shown.retrieval };
   const leads = own.some((entry) => entry.media.length);
   const primary = [agent && transcript, ...(leads ? [...own, ...visual, retrieval] : [...visual, retrieval, ...own])].filter(Boolean);
-  const answers = shown.all_answers && { kind: "all_answers", title: "All answers", media: [], data: shown.all_answers };
+  const answers = shown.all_answers && { kind: "all_answers", title: "All answers", slight: true, media: [], data: shown.all_answers };
   if (answers && !primary.length && (shown.response ?? "").length <= 240) primary.push(answers);
   return [
     ...primary,

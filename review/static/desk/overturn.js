@@ -20,7 +20,7 @@ export function remedies({ outcome, credit }) {
   });
   const tenths = Array.from({ length: 10 }, (_, n) => ({
     keys: [String(n)],
-    text: `${10 * n}%`,
+    text: "",
     detail: { credit: n / 10 },
   }));
   const none = { keys: ["0"], text: "No answer was given", detail: { marked: [""] } };
@@ -38,14 +38,21 @@ export function remedies({ outcome, credit }) {
 export function overturnBar(shown, choose, cancel) {
   const pickable = shown.kind === "choice" || shown.kind === "yes_no";
   const question =
-    shown.credit != null ? "It deserves" : pickable ? "Mark the model's answer, or" : "Really:";
+    shown.credit != null ? "It deserves" : pickable ? "Mark the model's answer, or" : "The answer is really";
   return h(
     ".rg-overturn",
     { role: "group", "aria-label": "What the scoring error changes" },
     h("strong", null, question),
     remedies(shown).map(({ keys, text, detail, tone }) =>
-      h("button.rg-btn", { "data-tone": tone, onclick: () => choose(detail) }, keycap(keys[0]), text),
+      h(
+        "button.rg-btn",
+        { "data-tone": tone, "aria-label": text || `Credit ${detail.credit}`, onclick: () => choose(detail) },
+        keycap(keys[0]),
+        text,
+      ),
     ),
+    shown.credit != null && h("span.rg-hint", null, "tenths of the credit"),
+    !pickable && shown.credit == null && h("span.rg-hint", null, keycap("K"), "types the model's answer"),
     h("button.rg-btn.rg-cancel", { onclick: cancel }, keycap("Esc"), "Cancel"),
   );
 }

@@ -34,7 +34,11 @@ function expected({ name, arguments: wanted, step, differences = [] }, link) {
   );
 }
 
+/** @param {Action} action */
+const isMet = ({ step, differences }) => Number(Boolean(step) && !differences?.length);
+
 /**
+ * Those that were not met come first.
  * @param {Transcript} transcript
  * @param {(step: number) => void} showStep
  */
@@ -51,7 +55,7 @@ export function expectedActions({ turns, expected: actions }, showStep) {
     "section.rg-actions",
     null,
     h("h4", null, "Expected actions"),
-    actions.map((action) => expected(action, link)),
+    actions.toSorted((a, b) => isMet(a) - isMet(b)).map((action) => expected(action, link)),
     others.size > 0 && h("h4", null, "Other calls, by step"),
     [...others].map(([name, steps]) =>
       h(

@@ -110,12 +110,12 @@ export class Stage {
     const reply = answered ? this.placeResponse(shown, brief) : null;
 
     const cut = () => this.posed.scrollHeight > this.posed.clientHeight + 1;
+    const spare = brief && (alone || main.slight);
     dataset.question = "";
-    if (cut()) dataset.question = alone && brief ? "widest" : "wide";
-    if (dataset.question && brief && cut()) {
-      if (alone) this.evidence.element.prepend(this.lend(h(".rg-aside", null, this.answers)));
-      else if (reply && !main.view) this.evidence.element.append(reply);
-    }
+    if (cut()) dataset.question = spare ? "widest" : "wide";
+    if (dataset.question && brief && reply && !main.view && cut()) this.evidence.element.append(reply);
+    if (dataset.question && spare && cut())
+      this.evidence.element.prepend(this.lend(h(".rg-aside", null, this.answers)));
     this.posed.scrollTop = 0;
     if (reply?.lastElementChild) openAtAnswer(reply.lastElementChild);
     this.evidence.watcher?.shown?.();
