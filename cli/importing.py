@@ -71,6 +71,9 @@ def import_command(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a run of the same name.")
     ] = False,
+    benchmark: Annotated[
+        str | None, typer.Option(help="By default, the one that has these questions.")
+    ] = None,
     scorer: ScorerOption = "",
     judge: JudgeOption = "",
     flags: ModelFlags = NO_FLAGS,
@@ -102,6 +105,7 @@ def import_command(
         duplicates=duplicates,
         skip_cut_off=skip_cut_off,
         merge=merge,
+        benchmark=benchmark,
         warn=warn,
     )
     try:
@@ -160,9 +164,7 @@ def get_command(
     emit(summary, as_json, f"Ready. Use it with `regrade run WORKFLOW --dataset {path}`.")
 
 
-def merge_labels(
-    folder: Path, path: Path, options: "LabelOptions", as_json: bool, *, errata: bool = False
-) -> None:
+def merge_labels(folder: Path, path: Path, options: "LabelOptions", as_json: bool) -> None:
     """Merge a label file or errata, whichever it is, and say what happened."""
     from annotations.exchange.errata import ErrataReport, apply_errata, holds_errata
     from annotations.exchange.label_files import LabelReport, import_labels
@@ -170,7 +172,7 @@ def merge_labels(
 
     report: ErrataReport | LabelReport
     with open_workspace(folder) as workspace:
-        if errata or holds_errata(path, options):
+        if holds_errata(path, options):
             report = apply_errata(Study(workspace), path, options.reviewer, options)
         else:
             report = import_labels(Study(workspace), path, options)
@@ -188,6 +190,7 @@ def _describe(summary: dict[str, Any]) -> str:
         "read differently": [
             str(run["read_differently"]) if run["compared"] else None for run in runs
         ],
+        "benchmark": [run["benchmark"] for run in runs],
         "status": [run["status"] for run in runs],
     }
     filled = {title: cells for title, cells in columns.items() if any(cells)}

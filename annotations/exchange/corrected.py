@@ -15,8 +15,11 @@ _ABOUT_A_MODEL = re.compile(
     r"\b(?:pred\w*|responses?|resps?|outputs?|completions?|generat(?:ed|ions?)|extract\w+|parsed"
     r"|models?|llms?|gpt\w*|judge\w*|verdicts?|grades?|scores?|hit|acc|is correct|reward|entropy"
     r"|agreement|majority|confidence|log\w*prob\w*|logits?|log|probs?|tokens?|latency|cost|usage"
-    r"|epoch|trace|reasoning|thinking|prompts?|temperature|finish|corrected from)\b"
+    r"|epoch|trace|reasoning|thinking|prompts?|temperature|finish)\b"
 )
+
+_Cell = tuple[Item, tuple[str, ...], str]
+"""A question, its keys before the review, and its text in some column."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,20 @@ def corrected(
     present, links = set(uids), study.book.links
     once = (uid for uid in uids if uid == next(one for one in links.family(uid) if one in present))
     items = {uid: every[uid] for uid in once}
-    extras, left_out = _extras(study, items, list(runs or study.runs))
+    imported = [run for run in runs or study.runs if study.runs[run].workflow == "import"]
+    extras, left_out = _extras(study, items, imported)
     before = source_keys(study, items)
+    rekeyed = any(map(study.keys_in_force, items))
     for name in {name: None for row in extras.values() for name in row}:
-        cells = [(items[uid], before[uid], row[name]) for uid, row in extras.items() if name in row]
-        if reason := _unfit(name, cells):
+        cells = [
+            (items[uid], before[uid], as_text(row[name]).strip())
+            for uid, row in extras.items()
+            if name in row
+        ]
+        if _repeats_the_key(cells) or name == "corrected_from":
+            if rekeyed:
+                left_out.setdefault(name, "repeats the old key")
+        elif imported and (reason := _of_a_model(name, cells)):
             left_out.setdefault(name, reason)
     left_out = {name: why for name, why in left_out.items() if name not in keep}
     left_out |= dict.fromkeys(omit, "was named with --omit")
@@ -82,8 +94,7 @@ def _extras(
     """A file with a row for each answer keeps the question's other columns with its attempts."""
     extras: dict[str, dict[str, Any]] = defaultdict(dict)
     left_out = {}
-    imported = [run for run in runs if study.runs[run].workflow == "import"]
-    for uid, details, response in attempt_details(study.workspace, imported):
+    for uid, details, response in attempt_details(study.workspace, runs):
         for name, value in details.items() if uid in items else ():
             if extras[uid].setdefault(name, value) != value:
                 left_out[name] = "differs between answers to one question"
@@ -92,15 +103,15 @@ def _extras(
     return {uid: extras[uid] | item.provenance for uid, item in items.items()}, left_out
 
 
-def _unfit(name: str, cells: Sequence[tuple[Item, tuple[str, ...], Any]]) -> str | None:
-    """Why a column can't be passed on, given each question with its old keys and its cell."""
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-    if _ABOUT_A_MODEL.search(words):
+def _repeats_the_key(cells: Sequence[_Cell]) -> bool:
+    return all(text in _spellings(item, keys) for item, keys, text in cells)
+
+
+def _of_a_model(name: str, cells: Sequence[_Cell]) -> str | None:
+    """What gives away a column of a result file that is no part of the dataset."""
+    if _ABOUT_A_MODEL.search(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).casefold()):
         return "is named like a model's output"
-    texts = [(item, keys, as_text(value).strip()) for item, keys, value in cells]
-    if all(text in _spellings(item, keys) for item, keys, text in texts):
-        return "repeats the old key"
-    if len(texts) > 4 and all(text in tuple(LETTERS[: len(i.options)]) for i, _, text in texts):
+    if len(cells) > 4 and all(text in tuple(LETTERS[: len(i.options)]) for i, _, text in cells):
         return "holds chosen options"
     return None
 

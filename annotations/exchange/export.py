@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from annotations.exchange import errata
+from annotations.exchange.corrected import Question, corrected
 from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
 from core.files import whole_file
 from core.readers.labels import NO_ANSWER, time_text
-from core.records import LETTERS, Item, Label
+from core.records import LETTERS, Label
 from core.tables.columns import KNOWN_NAMES, simple_name
 from core.tables.writing import check_format, write_table
 
@@ -43,7 +44,7 @@ def export(
     elif what == "errata":
         columns, rows = errata.COLUMNS, errata.errata_rows(now, kept)
     else:
-        rows = _dataset_rows(now, kept, path, lettered)
+        rows = _dataset_rows(now, runs, path, lettered)
         present = dict.fromkeys(name for row in rows for name in row) or dict.fromkeys(
             ("id", "question", "answer")
         )
@@ -85,16 +86,13 @@ def _joined(values: tuple[str, ...]) -> str | list[str]:
 
 
 def _dataset_rows(
-    study: Snapshot, kept: set[str] | None, path: Path, lettered: bool
+    study: Snapshot, runs: list[str], path: Path, lettered: bool
 ) -> list[dict[str, Any]]:
     """A plain dataset without the dropped questions. Pictures go in a folder beside it."""
     rows, folder = [], f"{path.stem}-media"
-    for uid, item in study.workspace.items().items():
-        keys = study.keys_in_force(uid)
-        if keys == () or (kept is not None and uid not in kept):
-            continue
-        row = _dataset_row(item, keys, lettered)
-        if pictures := [media for media in item.media if media.is_image]:
+    for question in corrected(study, runs).questions:
+        row = _dataset_row(question, lettered)
+        if pictures := [media for media in question.item.media if media.is_image]:
             names = [f"{folder}/{media.name}" for media in pictures]
             row["image"] = names[0] if len(names) == 1 else names
             for media, name in zip(pictures, names, strict=True):
@@ -108,7 +106,8 @@ def _dataset_rows(
     return rows
 
 
-def _dataset_row(item: Item, keys: tuple[str, ...] | None, lettered: bool) -> dict[str, Any]:
+def _dataset_row(question: Question, lettered: bool) -> dict[str, Any]:
+    item = question.item
     kind = "select_all" if item.select_all else item.kind
     row: dict[str, Any] = {"id": item.id, "question": item.question, "kind": kind}
     if item.options:
@@ -117,9 +116,9 @@ def _dataset_row(item: Item, keys: tuple[str, ...] | None, lettered: bool) -> di
             if lettered
             else {"options": list(item.options)}
         )
-    row["answer"] = "|".join(keys or item.accepted)
-    if keys and set(keys) != set(item.accepted):
-        row["corrected_from"] = "|".join(item.accepted)
+    row["answer"] = "|".join(question.keys)
+    if set(question.keys) != set(question.source_keys):
+        row["corrected_from"] = "|".join(question.source_keys)
     if video := item.context.get("video_id"):
         row["video_id"] = video
     elif item.cluster:
@@ -127,6 +126,6 @@ def _dataset_row(item: Item, keys: tuple[str, ...] | None, lettered: bool) -> di
     # Under its own name, a source's field such as `label` would be read back as something else.
     extras = {
         f"source_{name}" if simple_name(name) in KNOWN_NAMES or len(name) == 1 else name: value
-        for name, value in item.provenance.items()
+        for name, value in question.extras.items()
     }
     return row | item.tags | {name: value for name, value in extras.items() if name not in row}

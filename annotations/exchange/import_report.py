@@ -136,7 +136,11 @@ class ImportReport:
     account: Account = field(default_factory=Account)
     warnings: list[str] = field(default_factory=list)
     runs: dict[str, RunTally] = field(default_factory=dict)
+    benchmarks: dict[str, str] = field(default_factory=dict)
+    """By run."""
     items: int = 0
+    linkable: int = 0
+    """Items that the workspace has under other ids or in other words."""
     updated: int = 0
     """Items already in the workspace that gained media or slices, or took other keys."""
     checks: Counter[str] = field(default_factory=Counter)
@@ -151,7 +155,11 @@ class ImportReport:
             "mapping": self.account.mapping,
             "unused": self.account.unused,
             "warnings": self.warnings,
-            "runs": [run.summary() for run in self.runs.values()],
+            "runs": [
+                run.summary() | {"benchmark": self.benchmarks.get(run.name)}
+                for run in self.runs.values()
+            ],
+            "linkable": self.linkable,
             "items": self.items,
             "flagged": self.flagged,
             "checks": dict(self.checks),

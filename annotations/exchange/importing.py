@@ -9,9 +9,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from annotations.exchange import links
 from annotations.exchange.import_report import ImportReport, RunTally, Score
 from annotations.store.same_items import SameItems
 from annotations.store.workspace import Workspace
+from annotations.study.gathering import benchmark_name, gather
+from annotations.study.study import Study
 from core.about import VERSION
 from core.checks.gates import GATES, with_gates
 from core.collector import few_collections
@@ -95,7 +98,9 @@ def import_results(
     """
     workspace.refresh()
     job = _Import(workspace, path, options or ImportOptions(), replace, progress, rescorer)
+    name = None if job.options.benchmark is None else benchmark_name(job.options.benchmark)
     write_staged(workspace, job.records)
+    job.join_benchmarks(name)
     return job.report
 
 
@@ -135,6 +140,21 @@ class _Import:
     report: ImportReport = field(default_factory=ImportReport)
     changed: dict[str, Item] = field(default_factory=dict)
     """The stored items that this import has rewritten."""
+    name: str = ""
+    """What names all its runs."""
+    adds_to_items: bool = False
+    """It brings new items to a workspace that has some, which may be the same questions."""
+
+    def join_benchmarks(self, name: str | None) -> None:
+        study, report = Study(self.workspace), self.report
+        runs = list(report.runs)
+        if name or any(tally.status != "unchanged" for tally in report.runs.values()):
+            gather(study, runs, name)
+        report.benchmarks = study.snapshot().benchmarks.of_run
+        if self.adds_to_items and (found := links.offers(study.snapshot(), runs)):
+            report.linkable = len(found)
+            report.warnings.append(links.advice(found, runs[0] if len(runs) == 1 else self.name))
+            self.options.warn(report.warnings[-1])
 
     def records(self, media: MediaStore) -> Iterator[Record]:
         earlier = {run.name: run for run in self.workspace.runs()}
@@ -142,6 +162,7 @@ class _Import:
         keys = dict(self.workspace.query(_STORED_KEYS))
         other_keys: dict[str, tuple[str, Item]] = {}
         results, seen, tallies = Results(self.path, media, self.options), set(), self.report.runs
+        self.name = results.name
         richer: dict[str, Item] = {}
         replaced = functools.cache(
             lambda run: {(old.item, old.repeat): old for old in self.workspace.attempts(run)}
@@ -153,6 +174,7 @@ class _Import:
                 seen.add(uid)
                 self.report.add_item(item)
                 if uid not in groups:
+                    self.adds_to_items = bool(groups)
                     yield item
                 elif self.replace or item.media or (item.tags and groups[uid] is None):
                     richer[uid] = item
@@ -264,7 +286,7 @@ class _Import:
                 yield attempt.model_copy(update={"flagged": False})
 
     def _runs(self) -> Iterator[Run | Attempt]:
-        tallies = list(self.report.runs.values())
+        tallies, account = list(self.report.runs.values()), self.report.account
         if not self.report.updated and all(tally.status == "unchanged" for tally in tallies):
             raise NothingNew
         for tally in tallies:
@@ -272,6 +294,7 @@ class _Import:
                 yield from self._reflagged(tally.name)
                 continue
             details = RunDetails(format=", ".join(self.report.formats), digest=tally.digest)
+            details["mapping"], details["key_style"] = account.mapping, account.key_style
             if not tally.first_epoch:
                 details["first_epoch"] = 0
             yield Run(

@@ -30,6 +30,8 @@ class ImportOptions(ReadOptions):
     duplicates: Duplicates = "refuse"
     merge: bool = False
     """Whether a folder's files are parts of one run, rather than a run each."""
+    benchmark: str | None = None
+    """The one that the runs join; by default the one that has their questions."""
 
 
 @contextlib.contextmanager

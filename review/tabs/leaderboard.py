@@ -52,23 +52,24 @@ def share_sample(visit: Visit, body: dict[str, Any]) -> str:
 def link(visit: Visit, body: dict[str, Any]) -> str:
     if not visit.may_adjudicate:
         raise RegradeError("Only an adjudicator can link questions.")
-    runs = [run.name for run in visit.study.snapshot().runs_of(str(body.get("run")))]
-    links.accept(visit.study, runs)
-    return view(visit, {"benchmark": visit.study.snapshot().benchmarks.of_run.get(runs[0])})
+    links.accept(visit.study, [run := str(body.get("run"))])
+    return view(visit, {"benchmark": visit.study.snapshot().benchmarks.of_run.get(run)})
 
 
 _found: "WeakKeyDictionary[Benchmarks, dict[str, list[links.Offer]]]" = WeakKeyDictionary()
 
 
 def _offers(study: Snapshot) -> dict[str, list[links.Offer]]:
-    """By the name of a benchmark's runs, its questions that an older benchmark has too."""
+    """For each run that brought new questions, those that an older run has in other words."""
     if (known := study.benchmarks) not in _found:
-        _found[known], older = {}, set[str]()
-        for name, runs in known.members.items():
-            offers = links.offers(study, runs) if older else []
+        found, older = {}, set[str]()
+        for run in known.of_run:
+            items = study.board(run).rows.keys()
+            offers = links.offers(study, [run]) if older and not items <= older else []
             if own := [offer for offer in offers if offer.other.uid in older]:
-                _found[known][known.queue_name(name)] = own
-            older.update(*(study.board(run).rows for run in runs))
+                found[run] = own
+            older.update(items)
+        _found[known] = found
     return _found[known]
 
 

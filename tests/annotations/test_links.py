@@ -93,6 +93,7 @@ def test_linking_carries_verdicts_both_ways_and_can_be_withdrawn(regrade, reword
         found = regrade.json("metrics", run)["corrected"]
         return found["correct"], found["total"]
 
+    assert "4, of which 3 are reviewed" in reworded.stderr
     assert regrade.json("link", "new")[0] == {
         "id": "n0",
         "same_as": "q0",
