@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -42,7 +43,7 @@ _WORDS = {
     **_all("mismatch nomatch f falsch faux falso 错 错误 不正确 否 ✗ ✘ ❌", WRONG),
     **_all("notattempted abstained abstain refused refusal noanswer unanswered", ABSTAINED),
     **_all("partial partiallycorrect partlycorrect", Grade(False, 0.5)),
-    **_all("nan none null na unscored", BLANK),
+    **_all("nan none null na #na unscored", BLANK),
 }
 INSPECT = {"c": RIGHT, "i": WRONG, "p": Grade(False, 0.5), "n": WRONG}
 SIMPLE_QA = {"a": RIGHT, "b": _ANSWERED_WRONGLY, "c": ABSTAINED}
@@ -133,7 +134,7 @@ class Scale:
         )
 
     def _read(self, value: Any) -> Grade | None:
-        if not (text := as_id(value).lower()):
+        if not (text := unicodedata.normalize("NFKC", as_id(value)).lower()):
             return BLANK
         meanings = self.meanings
         if grade := meanings.words.get(text):

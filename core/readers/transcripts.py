@@ -1,5 +1,6 @@
 """Conversations, tool calls and retrieved passages, in the shapes that APIs and harnesses use."""
 
+import re
 from typing import Any
 
 from core.readers.attachments import Attachments
@@ -8,6 +9,7 @@ from core.tables.cells import as_list, as_object
 from core.tables.rows import as_id, as_text
 
 _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "agent": "assistant"}
+_REPLY_MARK = re.compile(r"""(?:role|choices)['"]:""")
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
@@ -52,10 +54,9 @@ def _is_message(value: Any) -> bool:
 def reply_text(value: Any) -> str | None:
     """The words in an API's reply, a message or a transcript; None for any other value."""
     if isinstance(value, str):
-        marked = value[:1] in "{[" and any(
-            f"{mark}{q}:" in value for mark in ("role", "choices") for q in "'\""
-        )
-        value = (as_object(value) or as_list(value)) if marked else None
+        if value[:1] not in "{[" or not _REPLY_MARK.search(value):
+            return None
+        value = as_object(value) or as_list(value)
     if isinstance(value, list):
         if is_transcript(value):
             return last_reply(messages_in(value))

@@ -12,8 +12,9 @@ from core.tables.rows import NotUnderstood, TableOptions
 
 _CANDIDATES = [
     *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1250", "cp1251", "cp1252", "cp1254", "cp932", "gb18030"),
+    *("cp1250", "cp1251", "cp1252", "cp1254", "gb18030"),
 ]
+"""Few, since each further one takes some short UTF-8 files for its own."""
 
 
 @contextmanager

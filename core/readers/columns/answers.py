@@ -1,9 +1,17 @@
 """Which columns of a table hold each model's answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from core.errors import RegradeError
-from core.readers.columns.names import Likeness, likeness, looks_like_a_response, model_name, stem
+from core.readers.columns.names import (
+    Likeness,
+    always_graded,
+    likeness,
+    looks_like_a_response,
+    model_name,
+    stem,
+)
 from core.readers.columns.responses import (
     READINGS,
     find_extracted,
@@ -32,14 +40,15 @@ class Answers:
     suspects: list[str]
     """Where no verdict was found, the columns that behave like one."""
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, str]:
-        return {
+        named = {
             "response": self.response,
             "verdict": self.verdict.column if self.verdict else "",
             "credit": self.credit.column if self.credit else "",
             "extracted": self.extracted,
         }
+        return {field: column for field, column in named.items() if column}
 
 
 def find_answers(questions: Questions) -> list[Answers]:
@@ -57,10 +66,10 @@ def find_answers(questions: Questions) -> list[Answers]:
         _answers(questions, name, response, responses, verdict)
         for name, response, verdict in zip(names, responses, named, strict=True)
     ]
-    table.take(column for answers in found for column in answers.columns.values() if column)
-    for field in found[0].columns:
-        if columns := [name for answers in found if (name := answers.columns[field])]:
-            account.mapping[field] = join_columns(columns)
+    table.take(column for answers in found for column in answers.columns.values())
+    for field in dict.fromkeys(field for answers in found for field in answers.columns):
+        columns = (answers.columns[field] for answers in found if field in answers.columns)
+        account.mapping[field] = join_columns(columns)
     _report_unused(table, found, table.free(passed_over))
     return found
 
@@ -132,6 +141,11 @@ def _report_unused(table: Table, found: list[Answers], passed_over: list[str]) -
         source.warn(
             f"not read as a model's answers: {', '.join(passed_over[:20])}. "
             "To choose the models, pass --map response=COLUMN,COLUMN."
+        )
+    graded = [column for column in verdicts if always_graded(column) and column in table.header]
+    if graded and any(each.verdict and not (each.credit or each.verdict.graded) for each in found):
+        source.warn(
+            f"not taken for the credit: {', '.join(graded)}. To use one, pass --map credit=COLUMN."
         )
     if "verdict" in source.options.mapping or any(answers.verdict for answers in found):
         return

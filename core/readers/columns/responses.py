@@ -79,7 +79,8 @@ def _block(questions: Questions, members: list[str]) -> tuple[list[str], list[st
     """The first block of columns that hold answers."""
     table = questions.table
     free = [column for column in table.free(table.header) if not _is_parent(column, members)]
-    verdicts = [column for column in free if looks_like_a_verdict(column, table.values(column))]
+    named = [column for column in free if likeness(column) != Likeness.UNLIKE]
+    verdicts = [column for column in named if looks_like_a_verdict(column, table.values(column))]
     judged = {stem(column) for column in verdicts} - {()}
     block: list[str] = []
     others: list[str] = []

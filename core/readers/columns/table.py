@@ -68,6 +68,7 @@ class Table:
         self._paths += [column for column in usual.values() if "." in column]
         self._absent = {path for path in self._paths if not self._leads_somewhere(path)}
         check_mapping(asked, self.header + self._paths, str(source.path))
+        self._values: dict[str, list[Any]] = {"": []}
         self._taken: frozenset[str] = frozenset()
         self._find_columns()
         self._settle()
@@ -105,7 +106,9 @@ class Table:
             cells = (self.cell(row, column) for row in rows)
             return list(islice((cell for cell in cells if not is_blank(cell)), HEAD_ROWS))
 
-        return filled(self.sample) or filled(self.rows_ahead() if column else ())
+        if column not in self._values:
+            self._values[column] = filled(self.sample) or filled(self.rows_ahead())
+        return self._values[column]
 
     def column(self, field: str) -> str:
         return self.columns.get(field, ("",))[0]
@@ -179,7 +182,9 @@ class Table:
         self.slices = [n for n in self.header if simple_name(n) in SLICES and n not in used]
         self.used_columns = used.union(self.slices, self._taken)
         of_attempts = (name for field in _OF_THE_ATTEMPT for name in own.get(field, ()))
-        self.item_columns = self.used_columns - self._spelt(of_attempts)
+        # The mark that leaves a row out stays among its fields too, so that it can be sliced by.
+        self.placed_columns = self.used_columns.difference(own.get("exclude", ()))
+        self.item_columns = self.placed_columns - self._spelt(of_attempts)
         self._has_paths = not self.used_columns <= self._seen
         named = {field: join_columns(own[field]) for field in RESULT_NAMES if field in own}
         self.source.account.mapping = {f: c for f, c in named.items() if c not in self._absent}

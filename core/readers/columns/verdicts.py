@@ -189,7 +189,13 @@ class VerdictColumns:
         is_code = max(map(len, values)) < 25 and column in self._table.header
         if not is_code or likeness(column) == Likeness.OPINION:
             return False
-        if scale.meanings.stated or not self._answers:
+        grades = [grade for grade in map(scale.read, values) if grade and grade.correct is not None]
+        is_sure = likeness(column) == Likeness.VERDICT or always_graded(column)
+        if (
+            scale.meanings.stated
+            or not self._answers
+            or (is_sure and len(grades) > len(values) / 2)
+        ):
             return True
         prose = sum(
             item.kind == "text" and len(text.split()) > 5 for _, item, text in self._answers

@@ -18,7 +18,7 @@ from core.readers.source import Format, Head, Layout, Result, Source
 from core.readers.transcripts import last_reply, messages_in, passages_in
 from core.records import Attempt, Call, Item
 from core.tables.cells import as_list
-from core.tables.columns import simple_name
+from core.tables.columns import KNOWN_NAMES, simple_name
 from core.tables.containers import TABLES
 from core.tables.rows import Row, as_flag, as_id, as_text, in_batches
 
@@ -97,12 +97,25 @@ def _long(questions: Questions, answers: Answers) -> Iterator[Result]:
     table = questions.table
     drafts = in_batches(_drafts(questions, answers))
     gated = in_batches((row, with_gates(item), run, repeat) for row, item, run, repeat in drafts)
-    width = len(table.header)
+    known = set(table.header)
     for row, item, run, repeat in gated:
-        if len(table.header) > width:
-            width, answers = len(table.header), find_answers(questions)[0]
+        if not row.keys() <= known:
+            answers = _with_late_columns(questions, answers, row, row.keys() - known)
+            known.update(row)
         fields = _row_fields(table, row) | {"repeat": repeat}
         yield Result(row.where, item, _attempts(questions, answers, row, item, run, fields))
+
+
+def _with_late_columns(questions: Questions, answers: Answers, row: Row, late: set[str]) -> Answers:
+    if all(likeness(n) == Likeness.UNLIKE and simple_name(n) not in KNOWN_NAMES for n in late):
+        return answers
+    found = find_answers(questions)[0]
+    if found.verdict and not answers.verdict:
+        questions.source.options.warn(
+            f"{row.where}: the first row with {found.verdict.column!r}, so Regrade has scored "
+            "those before it. To have it score all, pass --map verdict=."
+        )
+    return found
 
 
 def _drafts(questions: Questions, answers: Answers) -> Iterator[tuple[Row, Item, str, int]]:
@@ -129,7 +142,7 @@ def _drafts(questions: Questions, answers: Answers) -> Iterator[tuple[Row, Item,
 def _row_fields(table: Table, row: Row) -> dict[str, Any]:
     """What a row says of its attempt, besides the answer."""
     fields: dict[str, Any] = {}
-    if details := table.extras(row, table.used_columns) | _own_epoch(table, row):
+    if details := table.extras(row, table.placed_columns) | _own_epoch(table, row):
         fields |= _usage(details) | {"details": details}
     if (error := table.text(row, "error")) and error.lower() not in _NO_ERROR:
         fields["calls"] = (Call(error=error),)
@@ -147,13 +160,11 @@ def _attempts(
     questions: Questions, answers: Answers, row: Row, item: Item, run: str, fields: dict[str, Any]
 ) -> tuple[Attempt, ...]:
     table = questions.table
-    cells = {field: table.cell(row, column) for field, column in answers.columns.items() if column}
-    excluded = "exclude" in table.columns and bool(as_flag(table.value(row, "exclude")))
-    samples = _samples(cells, fields, row) if answers.listed else [(cells, fields)]
-    return tuple(
-        _attempt(questions, answers, row, item, run, own_cells, dict(own_fields), excluded)
-        for own_cells, own_fields in samples
-    )
+    cells = {field: table.cell(row, column) for field, column in answers.columns.items()}
+    if not answers.listed:
+        return (_attempt(questions, answers, row, item, run, cells, dict(fields)),)
+    samples = _samples(cells, fields, row)
+    return tuple(_attempt(questions, answers, row, item, run, *sample) for sample in samples)
 
 
 def _samples(
@@ -193,7 +204,6 @@ def _attempt(
     run: str,
     cells: dict[str, Any],
     fields: dict[str, Any],
-    excluded: bool,
 ) -> Attempt:
     response = questions.response(cells.get("response"), item)
     messages = fields.get("messages", ())
@@ -210,7 +220,7 @@ def _attempt(
     extracted = questions.response(cells.get("extracted"), item)
     if answers.extracted and not grade:
         extracted = extracted or ""
-    if excluded:
+    if "exclude" in questions.table.columns and as_flag(questions.table.value(row, "exclude")):
         grade, response = BLANK, response or ""
     return imported_attempt(item, run, response, grade, extracted, **fields)
 

@@ -98,6 +98,13 @@ def test_values_of_unknown_meaning_are_asked_about(table, values, meanings, scor
     assert table(rows, mapping={"verdict": ""}).scores == [(2, 5)]
 
 
+def test_one_odd_cell_does_not_hide_a_column_of_verdicts(table):
+    rows = [row(n, passed=value) for n, value in enumerate(["true", "false", "true", "ERROR"])]
+    with pytest.raises(RegradeError, match="'ERROR'"):
+        table(rows)
+    assert table(rows, verdicts=parse_verdicts("true=correct,*=wrong")).scores == [(2, 4)]
+
+
 def test_stated_meanings_must_cover_every_value(table):
     with pytest.raises(RegradeError, match="'1', '5'"):
         table(judged(score=(5, 1)), verdicts=parse_verdicts("5=correct"))
@@ -119,6 +126,18 @@ def test_two_verdicts_that_differ_are_asked_about(table):
 def test_a_blank_verdict_is_no_score_and_a_failed_call_still_counts(table):
     rows = [row(1, correct=True), row(2, correct=None), row(3, correct=None, response=None)]
     assert table(rows).outcomes == ["correct", "unscored", "failed"]
+
+
+def test_a_verdict_that_first_appears_late_is_taken_up(table):
+    rows = [*map(row, range(300)), row("last", passed=False)]
+    seen = table(rows)
+    assert (seen.scores, seen.run["scorer"]) == ([(300, 301)], "choice, source")
+    assert "line 301: the first row with 'passed'" in seen.warnings[0]
+
+
+def test_an_improper_question_counts_in_no_score_and_keeps_its_mark(table):
+    seen = table([row(1, improper=False), row(2, improper=True)])
+    assert (seen.scores, seen.attempts[1].details) == ([(1, 1)], {"improper": True})
 
 
 def test_a_graded_score_keeps_its_credit_beside_a_verdict_or_alone(table):
