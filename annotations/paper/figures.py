@@ -23,6 +23,7 @@ _COLOURS = ("#0072b2", "#e69f00", "#00795a", "#8fd0f5", "#b84a00", "#f0e442", "#
 _MARKERS = "osD^vP<>X*"
 _HATCHES = ("", "////", "....", "xxxx")
 _INK = "#222222"
+_FIRST_CJK = "\u2e80"
 _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -34,8 +35,6 @@ _STYLE: dict[Any, Any] = {
     "hatch.linewidth": 0.4,
     "text.parse_math": False,
     "text.usetex": False,
-    # Publishers refuse Type 3 fonts.
-    "pdf.fonttype": 42,
     "svg.hashsalt": "regrade",
 }
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -48,7 +47,10 @@ def drawn(chart: Chart, suffix: str) -> bytes:
         raise RegradeError(chart.excess)
     installed = {font.name for font in fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed)]
-    with _drawing, mpl.rc_context(_STYLE | {"font.family": fonts}):
+    # Publishers ask for TrueType, which matplotlib can't make of the CJK fonts' outlines.
+    texts = "".join((*chart.labels, *chart.series, chart.down, chart.across))
+    embedding = 3 if max(texts, default="") >= _FIRST_CJK else 42
+    with _drawing, mpl.rc_context(_STYLE | {"font.family": fonts, "pdf.fonttype": embedding}):
         file = io.BytesIO()
         _figure(chart).savefig(file, format=suffix, dpi=300, metadata=_UNDATED.get(suffix))
     return file.getvalue()
@@ -58,7 +60,7 @@ def _figure(chart: Chart) -> Figure:
     labels = [_wrapped(label) for label in chart.labels]
     side_by_side = len(chart.series) if chart.kind in ("bars", "dots") else 1
     lines = max(label.count("\n") + 1 for label in labels)
-    row = max(0.08 + 0.13 * lines, 0.11 + 0.1 * side_by_side, 0.3 * (chart.kind == "grid"))
+    row = max(0.08 + 0.13 * lines, 0.11 + 0.1 * side_by_side, 0.26 * (chart.kind == "grid"))
     longest = max(len(line) for name in chart.series for line in _wrapped(name).split("\n"))
     across = max(1, min(len(chart.series), int(WIDTH / (0.4 + 0.065 * longest))))
     legend = chart.kind == "stack" or side_by_side > 1
@@ -88,7 +90,8 @@ def _figure(chart: Chart) -> Figure:
 
 def _wrapped(text: str) -> str:
     """A very long name loses its middle, since names often differ only at their ends."""
-    return textwrap.fill(text if len(text) <= 90 else f"{text[:44]}…{text[-44:]}", 34)
+    text = text if len(text) <= 80 else f"{text[:39]}…{text[-39:]}"
+    return textwrap.fill(text, 40 if " " not in text else 32)
 
 
 def _percent(points: Sequence[Point | None]) -> Any:

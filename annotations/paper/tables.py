@@ -25,7 +25,7 @@ _LATEX = str.maketrans(
         "κ": r"$\kappa$",
     }
 )
-_MARKDOWN = re.compile(r"[\\`*_<>|$~&]|\](?=\()")
+_MARKDOWN = re.compile(r"[\\`*_<>|$~]|\](?=\()|&(?=#?\w+;)")
 _HEADING_WIDTH = 12
 _LINE = 84
 """About how many characters of a table fit in a line."""

@@ -21,6 +21,7 @@ from core.tables.rows import as_id
 LONGEST_VALUE = 200
 """A field with a longer text, such as a worked solution, is no slice."""
 _DEEPEST = 6
+_SCALES = (("easy", "medium", "hard"), ("low", "medium", "high"), ("short", "medium", "long"))
 _FAILED = """to_json(list_sort(list_transform(list_filter(json_extract({}.body, '$.findings[*]'),
     lambda f: (f->>'status') = 'failed'), lambda f: f->>'check')))"""
 _FIELDS = f"""
@@ -176,10 +177,14 @@ def _leaves(path: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
 
 
 def natural_order(column: Column) -> list[int]:
-    """Codes by value: none first, numbers by size, and "Level 2" before "Level 10"."""
+    """Codes by value: none first, numbers by size, "easy" before "hard", and "L2" before "L10"."""
+    words = {value.casefold() for value in column.values if value}
+    scale = next((scale for scale in _SCALES if words <= set(scale)), ())
 
     def place(code: int) -> tuple[int, float, str]:
         text, number = column.values[code], column.numbers[code]
+        if text and scale:
+            return 1, scale.index(text.casefold()), text
         padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
         return (1, number, text) if np.isfinite(number) else (2 * bool(text), 0, padded + text)
 

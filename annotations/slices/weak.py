@@ -21,9 +21,14 @@ MIN_GAP = 0.05
 MOST_CROSSED = 8
 SOURCE_WEIGHT = 0.95
 """The share of the error rate that goes to the source's own slices, one field at a time."""
-_ABOUT_THE_ANSWER = re.compile(
+SAME_CASES = 0.8
+"""Two slices that share this much of the cases in either are one finding."""
+_ANSWER_LIKE = re.compile(
+    r"(?i)(?<![a-z])(pred(iction|icted)?s?|extract(ion|ed)|parsed|model_answer)(?![a-z])"
+)
+_VERDICT_LIKE = re.compile(
     r"(?i)(?<![a-z])(acc|accuracy|scores?|correct(ness)?|right|wrong|match|em|f1|hit|pass(ed)?"
-    r"|reward|grade|verdict|judge(ment)?|success|results?|pred(iction)?|answer|error)(?![a-z])"
+    r"|reward|grade|verdict|judge(ment)?|success|results?|error)(?![a-z])"
 )
 
 
@@ -62,24 +67,38 @@ def search(
     The many pairs and measured fields share a small weight, so that they cost the others little.
     """
     tester = _Tester(board, states)
-    families = [[test for one in family for test in tester.tests(one)] for family in (own, others)]
+    families = [
+        [(test, slicing) for slicing in family for test in tester.tests(slicing)]
+        for family in (own, others)
+    ]
     weights = (SOURCE_WEIGHT, 1 - SOURCE_WEIGHT) if all(families) else (1, 1)
     found = [
-        one.model_copy(update={"p": adjusted})
+        (one.model_copy(update={"p": adjusted}), slicing)
         for family, weight in zip(families, weights, strict=True)
-        for one in family
+        for one, slicing in family
         if one and (adjusted := one.p * len(family) / weight) <= LEVEL
     ]
-    singles = {pair for one in found if len(one.by) == 1 for pair in one.by.items()}
-    news = [one for one in found if len(one.by) == 1 or singles.isdisjoint(one.by.items())]
-    return WeakSlices(tried=sum(map(len, families)), slices=sorted(news, key=lambda one: one.p))
+    found.sort(key=lambda entry: entry[0].p)
+    return WeakSlices(tried=sum(map(len, families)), slices=list(_news(found, len(board))))
+
+
+def _news(found: list[tuple[WeakSlice, Slicing]], size: int) -> Iterator[WeakSlice]:
+    """Without a pair of which a half is weak alone, or an earlier slice under another name."""
+    singles = {pair for one, _ in found if len(one.by) == 1 for pair in one.by.items()}
+    listed: list[NDArray[np.bool_]] = []
+    for one, slicing in found:
+        if len(one.by) == 1 or singles.isdisjoint(one.by.items()):
+            cases = slicing.within(tuple(one.by.values()), size)
+            if all((cases & other).sum() < SAME_CASES * (cases | other).sum() for other in listed):
+                listed.append(cases)
+                yield one
 
 
 def candidates(study: Snapshot, board: Board) -> tuple[list[Slicing], list[Slicing]]:
     """Fields that were fixed before the answer: one that follows from it would only restate it."""
     columns, offered = columns_of(study, board), offered_fields(study, board)
     own = [slice_by(study, board, [name]) for name in offered.get("Columns", ())]
-    own = [one for one in own if not _restates_the_verdict(one, board)]
+    own = [one for one in own if not _follows_the_answer(one, board)]
     own += [slice_by(study, board, [f"finding:{check}"]) for check in columns.question_findings]
     measured = set(offered.get("Measured", ())) & columns.questions.keys() - {"cluster"}
     distinct: dict[bytes, Slicing] = {}
@@ -91,9 +110,11 @@ def candidates(study: Snapshot, board: Board) -> tuple[list[Slicing], list[Slici
     return own, [*(one for one in distinct.values() if one.by[0] in measured), *pairs]
 
 
-def _restates_the_verdict(slicing: Slicing, board: Board) -> bool:
-    """Named as a score or an answer is, with a value that tells the outcome almost surely."""
-    if not _ABOUT_THE_ANSWER.search(slicing.by[0]):
+def _follows_the_answer(slicing: Slicing, board: Board) -> bool:
+    """Named as an answer is; or as a score is, with values that nearly tell the outcome."""
+    if _ANSWER_LIKE.search(name := slicing.by[0]):
+        return True
+    if not _VERDICT_LIKE.search(name):
         return False
     right = slicing.count(board.raw == CORRECT)
     wrong = slicing.count(attempted(board.raw)) - right
