@@ -31,9 +31,9 @@ _SIGNS = {
 
 
 def parse(text: str, depth: int = 0) -> Form:
-    """Anything that is not a call stays an atom, so no text is an error."""
-    text = text.strip()
-    if number := re.fullmatch(r"angle\s+(\w+)", text):
+    """Anything that is not a call stays an atom, so no text is an error. `$` is the unnamed."""
+    text = text.strip() or "$"
+    if number := re.fullmatch(r"angle[\s_]*(\w+)", text):
         return ("Angle", number[1])
     call = _CALL.fullmatch(text)
     if not call or depth > _MAX_DEPTH:

@@ -56,6 +56,11 @@ class Unnamed:
         at, ends = self.layout.at[through], [(row[0], row[-1]) for row in rows]
         return min(ends, key=lambda pair: abs(plane.along(at, self.layout.line(pair)) - 0.5))
 
+    def is_angles_number(self, number: str) -> bool:
+        """Whether the 1 in an angle is its name: ∠1 is spoken of, and nothing says where it is."""
+        uses = [form for form in self.forms if str(("Angle", number)) in str(form)]
+        return number.isdigit() and bool(uses) and not any(map(names_in, uses))
+
     def circle(self, form: Form, through: Sequence[str] = ()) -> str:
         match form:
             case ("Circle", str(center), *radius) if POINT_NAME.fullmatch(center):
@@ -110,7 +115,7 @@ class Unnamed:
     def _looks(self, kinds: list[str], corners: Names) -> bool:
         """Whether a polygon is drawn roughly as its kind would be."""
         angles = [self.layout.angle(p[:3]) for p in turned(corners)]
-        lengths = [self.layout.length(side) for side in sides(corners)]
+        lengths = [self.layout.length(side) or 1e-9 for side in sides(corners)]
         skews = [abs(a + b - math.pi) for a, b in pairwise(angles[:3])]
         demands = {
             "parallelogram": max(skews),

@@ -69,6 +69,10 @@ class Wording:
                 yield f"Find {self._value(target)}"
             case ("Equals", ("Line", *_) as side, "Radius" | "Diameter" as part):
                 yield from self._sentences((f"Is{part}Of", side, ("Circle", "$")))
+            case ("Equals", ("MeasureOf", ("Angle", _, _, _) as angle), str(number)) if (
+                self.unnamed.is_angles_number(number)
+            ):
+                yield f"{self._value(angle)} = ∠{number}"
             case ("Equals", *terms) if terms[1:]:
                 yield " = ".join(map(self._value, terms))
             case ("PointLiesOnLine" | "IsMidpointOf" as kind, point, target):
@@ -224,7 +228,7 @@ def _point(form: Form) -> str:
 
 
 def _expression(latex: str) -> str:
-    if "$" in latex or not latex:
+    if "$" in latex:
         raise UnreadableError("It names no value.")
     text = plain_math(re.sub(r"\\(?:left|right|text|mathrm|[,;! ])", "", latex))
     text = re.sub(rf"(?<=[\dπ)]) {UNITS}\b[.²]*", "", text)

@@ -68,7 +68,14 @@ def read_givens(lines: Sequence[str], layout: Layout) -> list[Given]:
     for found in filter(None, map(_numbering, texts)):
         numbered.setdefault(*found)
     parser = Parser(layout, numbered)
-    return [_read(line.strip(), text, parser) for line, text in zip(lines, texts, strict=True)]
+    givens = [_read(line.strip(), text, parser) for line, text in zip(lines, texts, strict=True)]
+    later = [given for given in givens if given.goal is not None][1:]
+    return [
+        Given(g.text, error="Ask for one thing at a time.")
+        if any(g is other for other in later)
+        else g
+        for g in givens
+    ]
 
 
 def _numbering(text: str) -> tuple[str, Names] | None:

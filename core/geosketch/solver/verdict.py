@@ -56,7 +56,8 @@ def check(graph: Graph, question: str, options: Sequence[str], keys: Sequence[st
     layout = Layout.of(graph)
     givens = read_givens(lines_of(graph, question), layout)
     found = measure(givens, layout)
-    verdict = judge(givens, found, question, options, keys, whole=bool(graph.givens))
+    whole = bool(graph.givens) or all(s.source != "perceived" for s in graph.segments)
+    verdict = judge(givens, found, question, options, keys, whole=whole)
     return Checked(givens, found, verdict)
 
 
@@ -69,11 +70,12 @@ def judge(
     *,
     whole: bool = True,
 ) -> Verdict:
-    """Unless the givens are the `whole` problem, it is no fault of its that they fix nothing."""
+    """The givens are not the `whole` problem if nobody has read the picture's marks and numbers."""
     goal = next((given for given in givens if given.goal is not None), None)
     unread = next((given for given in givens if given.error), None)
     if found.status == "inconsistent":
-        return _inconsistent(found)
+        conflict = _inconsistent(found)
+        return conflict if whole else _unsupported(f"{conflict.reason} The figure may be misread.")
     if found.value is None or goal is None:
         if unread:
             return _unsupported(f"This could not be read: {unread.text}")

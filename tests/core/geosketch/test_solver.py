@@ -9,7 +9,9 @@ from core.geosketch.givens import read_givens
 from core.geosketch.givens.layout import Layout
 from core.geosketch.graph import parse_graph
 from core.geosketch.items import check_problem
+from core.geosketch.perception import perceive
 from core.geosketch.solver.verdict import check, value_of
+from tests.core.geosketch.diagrams import diagram
 
 TRIANGLE = {
     "points": {"A": [90, 0], "B": [0, 140], "C": [260, 140], "D": [110, 140]},
@@ -159,7 +161,12 @@ def test_a_length_that_is_no_positive_number_confirms_nothing(line):
 def test_a_graph_without_givens_takes_them_from_its_measures_and_the_question():
     graph = parse_graph(BOX | {"measures": [{"kind": "length", "points": ["A", "B"], "text": "4"}]})
     assert check(graph, "ABCD is a square. Find AC.", (), ["4√2"]).verdict.status == "confirmed"
-    assert check(graph, "Find AC.", (), ["5"]).verdict.status == "unsupported"
+    assert check(graph, "Find AC.", (), ["5"]).verdict.status == "not_fixed"
+
+
+def test_a_perceived_figure_raises_no_doubt_for_the_marks_that_were_not_read():
+    graph = perceive(diagram())
+    assert check(graph, "If AB = 3, find AC.", (), ["5"]).verdict.status == "unsupported"
 
 
 @pytest.mark.parametrize(
@@ -214,3 +221,9 @@ def test_geometry3ks_wrong_keys_and_impossible_figures_are_found(datasets):
     verdicts = {problem.id: check_problem(problem) for problem in problems}
     assert {id: verdict.status for id, verdict in verdicts.items()} == expected
     assert (verdicts["2483"].proposed, verdicts["2565"].proposed) == ((), ("D",))
+
+
+def test_a_number_in_an_angle_is_its_name_if_the_question_speaks_of_that_angle():
+    forms = ["Equals(MeasureOf(Angle(A,B,C)), 1)", "Find(MeasureOf(Angle(1)))", "Parallel(,)"]
+    lines = Wording(forms, Layout.of(parse_graph(TRIANGLE)), "").lines(forms)
+    assert lines == ["∠ABC = ∠1", "Find ∠1", "Parallel(,)"]
