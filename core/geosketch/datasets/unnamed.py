@@ -155,7 +155,7 @@ class Unnamed:
     def alike(self, first: Form, second: Form, question: str) -> tuple[Names, Names]:
         """Two similar polygons, with their corners in corresponding order."""
         layout, (kinds, a), (_, b) = self.layout, kinds_of(first), kinds_of(second)
-        if len(a) == len(b) > 2:
+        if is_named := len(a) == len(b) > 2:
             if spell(tuple(a)) in question.replace(" ", "") or not layout.has(a + b):
                 return tuple(a), tuple(b)
             pairs = [(layout.around(a), layout.around(b))]
@@ -168,7 +168,7 @@ class Unnamed:
         if not orders:
             raise UnreadableError("The figure has no two such polygons.")
         best = min(orders, key=lambda order: self._unlikeness(*order))
-        if a and b and self._unlikeness(tuple(a), tuple(b)) < self._unlikeness(*best) + 0.25:
+        if is_named and self._unlikeness(tuple(a), tuple(b)) < self._unlikeness(*best) + 0.25:
             return tuple(a), tuple(b)
         self.guessed = True
         return best

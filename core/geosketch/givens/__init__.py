@@ -23,6 +23,7 @@ from core.geosketch.relations import EqualAngle, EqualLength, OnCircle, Relation
 
 ASSUMED = " (assumed)"
 """Ends a given that is a guess. The solver drops it if it conflicts, and names it if it counts."""
+_SEVERAL = re.compile(r"[;；]|[,，] (?=[^,]*[=⊥∥]|[Ff]ind )")
 _CLAUSES = re.compile(
     r"[.,;:?](?:\s|$)|[，。；$]|(?: to )?(?=\bfind )| to the nearest \w+"
     r"|\b(?:[Ii]f|and|[Ii]n|then|[Uu]se|[Gg]iven(?: that)?|so that|with) "
@@ -109,7 +110,7 @@ def lines_of(graph: Graph, question: str = "") -> list[str]:
 
 def restated(graph: Graph, lines: Sequence[str], question: str = "") -> Graph:
     """A graph with these givens, and with the relations, measures and goal that they state."""
-    lines = [line.strip() for line in lines if line.strip()]
+    lines = [part.strip() for line in lines for part in _SEVERAL.split(line) if part.strip()]
     if len(lines) > MAX_POINTS or any(len(line) > MAX_GIVEN for line in lines):
         raise RegradeError(f"Give at most {MAX_POINTS} givens of {MAX_GIVEN} characters each.")
     layout = Layout.of(graph)

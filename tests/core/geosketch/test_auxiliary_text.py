@@ -146,8 +146,15 @@ def test_geolaux_programs_run_on_perceived_graphs(datasets):
         ("bisect angle BAC", "作∠BAC的平分线"),
         ("reflect A in BC as A'", "作A关于BC的对称点A′"),
         ("diameter AF", "作直径AF"),
+        ("median from A to BC at M", "作△ABC的中线AM"),
         ("draw line AB", "作直线AB"),
     ],
 )
 def test_a_short_english_command_does_what_the_chinese_one_does(english, chinese):
     assert read_auxiliary_text(english) == read_auxiliary_text(chinese)
+
+
+def test_an_english_command_is_never_taken_for_one_that_looks_like_it():
+    assert read_auxiliary_text("mark AB ⊥ CD")[0]["type"] == "mark_relation"
+    with pytest.raises(RegradeError, match="laid off from B"):
+        read_auxiliary_text("extend AB to E so that AE = CD")

@@ -3,7 +3,10 @@ import base64
 import pytest
 
 from core.errors import RegradeError
-from core.geosketch.proposers.pointing import TOOLS
+from core.geosketch.auxiliary_text import read_auxiliary_text
+from core.geosketch.graph import parse_graph
+from core.geosketch.program import execute, numbered
+from core.geosketch.proposers.pointing import TOOLS, Pick, pointed_action
 from review.access.site import Visit
 from scripts.demo.geometry import write_dataset
 from tests.scripted import ScriptedServer
@@ -31,12 +34,21 @@ def picture(tmp_path_factory):
 
 @pytest.fixture
 def work(owner, picture):
-    opened = upload(owner, picture)
-    return opened | opened["saved"] | {"actions": JOIN}
+    stored = owner.home.media.add_bytes(base64.b64decode(picture["data"]), where="mine.png")
+    graph = {"points": {"A": [261, 47], "B": [41, 340], "C": [481, 340]}}
+    graph["segments"] = FIGURE["segments"]
+    return {"picture": stored, "name": "mine", "graph": graph, "actions": JOIN}
 
 
 def test_an_uploads_question_and_key_can_be_changed_after_it_is_saved(owner, work, picture):
-    first = save(owner, work | {"question": "Find BM.", "options": "3\n4", "key": "A"})["uid"]
+    opened = upload(owner, picture)
+    assert set(opened["saved"]["graph"]["points"]) == {*"ABC"}
+    first = save(
+        owner,
+        work
+        | {"graph": opened["saved"]["graph"]}
+        | {"question": "Find BM.", "options": "3\n4", "key": "A"},
+    )["uid"]
     reopened = upload(owner, picture)
     assert (reopened["uid"], reopened["saved"]["actions"]) == (first, JOIN)
 
@@ -101,7 +113,7 @@ def test_steps_and_givens_follow_a_point_that_is_renamed_or_swapped(owner, work)
 
 
 def test_typed_givens_are_solved_and_a_bad_one_is_named(owner, work):
-    givens = ["AB = 5", "AC = 5", "BC = 6", "∠A = big", "Find area of ABC"]
+    givens = ["AB = 5, AC = 5; BC = 6", "∠A = big", "Find area of ABC"]
     work["graph"] = preview(owner, work | {"givens": givens})["graph"]
 
     solved = solve(owner, work | {"key": "12"})
@@ -143,12 +155,14 @@ POINTED = [
 ]
 
 
-def test_each_tool_makes_its_step_and_the_steps_wording_reads_back(owner, work):
-    work |= {"graph": FIGURE, "actions": []}
+def test_each_tool_makes_its_step_and_the_steps_wording_reads_back():
+    graph = parse_graph(FIGURE)
     assert {tool for tool, *_ in POINTED} == set(TOOLS)
     for tool, clicked, words in POINTED:
-        for change in ({"tool": tool, "picks": clicked}, {"command": words}):
-            assert [step["text"] for step in preview(owner, work | change)["steps"]] == [words]
+        pointed = [pointed_action(graph, tool, [Pick(**pick) for pick in clicked])]
+        for actions in (numbered(pointed), read_auxiliary_text(words, graph)):
+            result = execute(graph, actions)
+            assert (result.ok, result.text) == (True, words)
 
 
 @pytest.mark.parametrize(("y", "is_above"), [(100, True), (220, False)])
