@@ -31,6 +31,8 @@ READINGS = (
     *_SHORT,
     *("extraction", "extract", "parsedprediction", "predparsed"),
 )
+_OF_A_DATASET = ("solution", "solutions", "explanation", "reasoning", "cot", "gtcot")
+"""These end with the key too, and are a model's only where a verdict is passed on them."""
 _LONGEST_READING = 100
 
 
@@ -90,6 +92,8 @@ def _block(questions: Questions, members: list[str]) -> tuple[list[str], list[st
             # One model's own verdict or latency may stand between the models.
             words = set(stem(column))
             ended |= bool(block) and not any(words >= set(stem(name)) for name in block)
+        elif simple_name(column) in _OF_A_DATASET and not verdicts:
+            others.append(column)
         elif column in verdicts and stem(column) in map(stem, block):
             continue
         elif (stem(column) in judged and column not in verdicts) or (

@@ -78,7 +78,7 @@ def real(datasets, tmp_path):
     [
         ("mathvista/output_bard.json", [(348, 1000)]),
         ("mmmu_pro", [(694, 1730)]),
-        ("math_vision/Gemini-Pro-CoT.jsonl", [(7, 50)]),
+        ("math_vision", [(7, 50)]),
         ("gsm8k", [(106, 500), (200, 500), (174, 500), (278, 500)]),
         ("math/math_cot_100.jsonl", [(728, 800)]),
         ("nq301/NQ301_BEM.tsv", [(671, 1490)]),

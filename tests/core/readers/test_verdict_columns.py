@@ -190,6 +190,13 @@ def test_lists_of_samples_are_repeats(table, samples):
     assert [(a.repeat, a.response[-2:].strip(" .")) for a in seen.attempts] == [(0, "2"), (1, "3")]
 
 
+def test_a_datasets_worked_solution_is_no_models_response(table):
+    question = {"problem": "1 + 1?", "answer": "2", "solution": "The answer is 2."}
+    with pytest.raises(RegradeError, match="no column holds the model's response"):
+        table([question])
+    assert table([question | {"is_correct": True}]).mapping["response"] == "solution"
+
+
 def test_a_list_of_letters_is_one_answer_where_all_are_to_be_selected(table):
     rows = [row(kind="select_all", answer=["A", "C"], response=["A", "C"])]
     assert table(rows).outcomes == ["correct"]
