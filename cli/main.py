@@ -17,8 +17,9 @@ from core.tracks import installed
 COMMAND_MODULES = (
     "serve",
     "importing",
-    "run",
-    "rescore",
+    "running.run",
+    "running.rescore",
+    "running.trial",
     "labels",
     "causes",
     "scores",

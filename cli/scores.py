@@ -158,6 +158,26 @@ def _scoring(found: "Metrics") -> dict[str, str]:
     return {name: text for name, text in lines.items() if text}
 
 
+def _trials(found: "Metrics") -> dict[str, str]:
+    if not (trials := found.trials):
+        return {}
+    lines = [
+        f"{one.cause}, by {one.trial}{'' if one.own_model else f' (another model, {one.model})'}: "
+        f"{one.rescued} of {one.tried} failures rescued, {one.again} by again; net {one.share:.1%} "
+        f"({one.low:.1%} to {one.high:.1%}), a measured headroom of {one.headroom.accuracy:.1%}"
+        for one in trials.causes
+    ]
+    lines += [
+        f"{one.correct} of {one.tried} correct answers stay so when {one.model} is asked blind"
+        for one in trials.guessable
+    ]
+    if trials.compared:
+        lines.append(f"reviewers agree with them on {trials.agreed} of {trials.compared} cases")
+    if trials.uncontrolled:
+        lines.append(f"{trials.uncontrolled} are left out until their case has `--kind again`")
+    return {"Trials": f"\n{'':<11}".join(lines)} if lines else {}
+
+
 def _describe(found: "Metrics") -> str:
     projected = "not yet: label a few cases from the sample queue"
     if estimate := found.projected:
@@ -174,6 +194,7 @@ def _describe(found: "Metrics") -> str:
         **({"Reviewers": estimate.reviewers.describe()} if estimate and estimate.reviewers else {}),
         **_scoring(found),
         "Headroom": _score(found.headroom),
+        **_trials(found),
         "Utility": str(found.utility.total),
         "Outcomes": ", ".join(f"{count} {name}" for name, count in found.outcomes.items()),
         "Causes": ", ".join(f"{count} {name}" for name, count in found.causes.items())

@@ -287,6 +287,15 @@ class Trial(BaseModel, frozen=True, extra="forbid"):
     model: str
     attempt: Attempt
     author: str = ""
+    own_model: bool = True
+    """Whether `model` is the one that gave the parent's answer."""
+    version: str = ""
+    """A digest of what was asked."""
+    # As in `core.runs.changes.Change`:
+    told: str = ""
+    cause: str = ""
+    tags: tuple[str, ...] = ()
+    reveals_arm: bool = False
 
 
 class Label(BaseModel, frozen=True, extra="forbid"):

@@ -65,6 +65,15 @@ def paired_bootstrap(
     return Estimate(float(values.mean()), float(low), float(high))
 
 
+def paired_shares(gained: int, lost: int, total: int) -> Estimate:
+    """The difference of two shares of the same cases, with Bonett and Price's 95% interval."""
+    up, down = (gained + 1) / (total + 2), (lost + 1) / (total + 2)
+    half = Z95 * math.sqrt((up + down - (up - down) ** 2) / (total + 2))
+    value = (gained - lost) / total
+    low, high = max(-1.0, up - down - half), min(1.0, up - down + half)
+    return Estimate(value, min(low, value), max(high, value))
+
+
 def mcnemar(lost: int, gained: int) -> float:
     """The exact two-sided p-value for the counts of the two kinds of discordant pair."""
     from scipy.special import bdtr

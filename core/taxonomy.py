@@ -18,7 +18,7 @@ T = TypeVar("T")
 Own = TypeVar("Own", "OwnCause", "OwnTag")
 OwnEffect = Literal["none", "headroom"]
 
-CAUSE_KEYS = "6789lpqry=;,."
+CAUSE_KEYS = "6789lpqr=;,."
 """The keys that the review screen leaves free."""
 TAG_KEYS = "1234567890" + string.ascii_lowercase.replace("t", "")
 """Pressed in the list of tags, which T opens and closes."""

@@ -12,6 +12,7 @@ from annotations.scores import projection, shares
 from annotations.scores.credit import Credit, mean_credit, pass_rates
 from annotations.scores.disagreement import Reviewers, widened
 from annotations.scores.intervals import HALF_WIDTH, Grounds
+from annotations.scores.trials import TrialScores, trial_scores
 from annotations.slices.slicing import Slicing, slice_by
 from annotations.study.board import (
     CORRECT,
@@ -111,6 +112,7 @@ class Metrics(Progress, frozen=True):
 
     run: str
     headroom: Score
+    trials: TrialScores | None
     utility: Utility
     outcomes: dict[str, int]
     causes: dict[str, int]
@@ -161,6 +163,7 @@ def run_metrics(study: Snapshot, run: str, by: Sequence[str] = ()) -> Metrics:
         **dict(reviewed_progress(study, board)),
         run=run,
         headroom=Score.of(np.where(mended, CORRECT, board.corrected)),
+        trials=trial_scores(study, board),
         utility=Utility(
             total=int(UTILITY[board.raw].sum()), corrected=int(UTILITY[board.corrected].sum())
         ),

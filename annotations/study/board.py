@@ -176,7 +176,7 @@ class Board:
         if state < UNSUPPORTED and keys == ():
             found = Corrected("dropped", None)
         elif state != UNSUPPORTED and (keys or ruled):
-            found = corrected(self._marked(row), found, keys or self.source_keys(row), on_attempt)
+            found = corrected(self.marked(row), found, keys or self.source_keys(row), on_attempt)
         self.corrected[row] = STATES.index(found.outcome)
         if found.credit is not None:
             self.corrected_credit[row] = found.credit
@@ -190,7 +190,7 @@ class Board:
             for label in sure(book.labels(self.uid[row]))
         )
 
-    def _marked(self, row: int) -> Marked:
+    def marked(self, row: int) -> Marked:
         return Marked(
             self.answer[row],
             STATES[self.raw[row]],

@@ -8,6 +8,7 @@ from annotations.store.workspace import Workspace
 from annotations.study.benchmarks import ALL_RUNS, Benchmarks
 from annotations.study.board import STATES, Board
 from annotations.study.links import Links
+from annotations.study.trials import Trials
 from annotations.study.verdicts import LabelBook, keys_under
 from core.causes import BUILT_IN, Causes, has_effect
 from core.names import pair_named, runs_named
@@ -78,6 +79,7 @@ class Snapshot:
     taxonomy: Taxonomy = field(default_factory=Taxonomy)
     runs: Mapping[str, Run] = field(default_factory=dict)
     has_items: bool = False
+    trials: Trials = field(default_factory=dict)
     _own: dict[str, Board] = field(default_factory=dict, init=False)
 
     def runs_of(self, name: str) -> list[Run]:

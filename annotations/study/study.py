@@ -12,6 +12,7 @@ from annotations.study.causes import causes_of, taxonomy_of
 from annotations.study.links import LINKS, Links
 from annotations.study.shared_sample import DRAWS, SharedSample
 from annotations.study.snapshot import Boards, Snapshot
+from annotations.study.trials import with_new_trials
 from core.records import Label, Record
 from core.topics import Topic
 
@@ -64,6 +65,8 @@ class Study:
                 now = replace(now, has_items=bool(any_item))
             if any(before.get(kind) != self._seen[kind] for kind in ("item", "note")):
                 now = now.with_amended_keys(amended_keys(workspace))
+            if (since := self._news("trial")) is not None:
+                now = replace(now, trials=with_new_trials(now.trials, workspace, since))
             if self._news("run") is not None:
                 now = replace(now, runs={run.name: run for run in workspace.runs()})
             if any(before.get(kind) != self._seen[kind] for kind in ("attempt", "note", "run")):

@@ -11,7 +11,7 @@ from core.geosketch.drawing.render import side_by_side, to_image
 from core.geosketch.drawing.scene import REDRAW_WIDTH, build_scene
 from core.geosketch.evidence import CONSTRUCTION, PAIR_VIEW, construction_evidence
 from core.geosketch.graph import parse_graph
-from core.geosketch.items import fixed_program, load
+from core.geosketch.items import fixed_program, load, saved_sketches
 from core.geosketch.program import Result
 from core.geosketch.proposers.counterfactual import counterfactual
 from core.geosketch.proposers.model import ask_for_program
@@ -20,7 +20,8 @@ from core.geosketch.settings import Settings, read_settings
 from core.geosketch.solver.figure import to_scale
 from core.models.base import Request
 from core.records import Attempt, Call, Evidence, Finding, Item, Media
-from core.runs.method import Engine, Job, Solution
+from core.runs.changes import AGAIN, MENDED, UNSKETCHED, Change
+from core.runs.method import Engine, ItemSource, Job, Solution
 from core.runs.plain import decide
 
 _PICTURES = {"redraw": "Redraw", "to-scale": "To scale", "official": "Official construction"}
@@ -191,4 +192,27 @@ def diagnose(item: Item, attempts: Mapping[str, Attempt]) -> Mapping[str, Attemp
     }
 
 
-ENGINE = Engine(load=load, methods={"solve": solve}, diagnose=diagnose)
+def changes(item: Item, attempt: Attempt, source: ItemSource) -> dict[str, Change]:
+    settings, found = read_settings(source.settings), {AGAIN: Change(item)}
+    view = attempt.details.get("view")
+    if "construction" in attempt.details or view in ("counterfactual", "official"):
+        found[UNSKETCHED] = Change(
+            item,
+            "Without the construction",
+            {"view": "original", "describe": False, "graph_json": False},
+            cause="construction_error",
+            tags=("valid but misleading",),
+            reveals_arm=True,
+        )
+    if saved := saved_sketches(source.notes).get(attempt.item):
+        mended = saved.attach(item)
+        result = fixed_program(item.question, mended.context, "mended")
+        if result and result.ok and result.steps:
+            sketch = {"proposer": "mended", "view": "sketch", "requires_official": False}
+            described = {"describe": settings.describe or not settings.needs_program}
+            told = "From the mended sketch"
+            found[MENDED] = Change(mended, told, sketch | described, cause="construction_error")
+    return found
+
+
+ENGINE = Engine(load=load, methods={"solve": solve}, diagnose=diagnose, changes=changes)

@@ -87,6 +87,15 @@ class Models:
             self._open[spec] = Caller(self, model, cache_identity(spec, self.settings))
         return self._open[spec]
 
+    def limits_left(self) -> Limits:
+        """For a further job under the same caps."""
+        calls, cost = self.limits.max_calls, self.limits.max_cost
+        return Limits(
+            self.limits.concurrency,
+            None if calls is None else calls - self.calls,
+            None if cost is None else cost - self.cost,
+        )
+
     async def aclose(self) -> None:
         self.cache.close()
         for caller in self._open.values():

@@ -34,6 +34,8 @@ class ArmJob:
     templates: Templates
     caller: Caller
     calls: list[Call] = field(default_factory=list)
+    draw: int = 0
+    """Above 0, the model is asked afresh: under another seed, and cached apart."""
 
     def render(self, template: str, **values: object) -> str:
         if template not in self.arm.templates:
@@ -45,13 +47,14 @@ class ArmJob:
         return self.templates.render(self.arm.templates[template], seen)
 
     async def ask(self, request: Request) -> Call:
-        defaults = {"temperature": float(self.settings["temperature"]), "seed": self.seed}
+        seed, repeat = (self.seed + self.draw) % 2**31, self.repeat + self.draw
+        defaults = {"temperature": float(self.settings["temperature"]), "seed": seed}
         update: dict[str, Any] = {
             name: value for name, value in defaults.items() if name not in request.model_fields_set
         }
         if not self.settings["images"]:
             update["images"] = ()
-        call = await self.caller.complete(request.model_copy(update=update), self.repeat)
+        call = await self.caller.complete(request.model_copy(update=update), repeat)
         self.calls.append(call)
         if call.error is not None:
             raise FailedCallError(call.error)

@@ -11,6 +11,7 @@ from core.media import MediaStore
 from core.models.base import Request
 from core.readers.source import ReadOptions
 from core.records import LETTERS, Attempt, Call, Evidence, Finding, Item, Kind, Media
+from core.runs.changes import Change
 from core.topics import Notes, no_notes
 
 
@@ -109,3 +110,5 @@ class Engine:
     """Sees the key and every arm's scored attempt, by arm name, and adds findings or evidence."""
     make_diagnose: Callable[[ItemSource], Diagnose] | None = None
     """In place of `diagnose`, where it needs the source. Called once for a run."""
+    changes: Callable[[Item, Attempt, ItemSource], dict[str, Change]] | None = None
+    """The trials that an attempt can have, by kind, `again` among them. The host adds `blind`."""

@@ -15,6 +15,7 @@ from yarl import URL
 from core.errors import RegradeError
 from core.files import whole_file
 from core.models.registry import base_url
+from core.models.settings import ModelSettings
 from core.readers.source import ReadOptions
 from core.records import fingerprint
 from core.runs.options import RunOptions
@@ -32,12 +33,10 @@ class Recipe:
         fields = options.model_dump(mode="json", exclude={"reading"})
         fields["reading"] = {name: getattr(options.reading, name) for name in _READING}
         fields |= {"name": self._name, "dataset": self._dataset(options.dataset)}
-        fields["model_settings"]["base_url"] = _address(options)
+        fields["model_settings"]["base_url"] = _address(options.model_settings)
         with whole_file(self._path) as file:
             file.write(json.dumps(self._relative(fields)).encode())
-        if options.model.startswith("openai:"):
-            with whole_file(_address_file(self._cache_dir, options.model)) as file:
-                file.write((_address(options) or "").encode())
+        remember_address(self._cache_dir, options.model, options.model_settings)
 
     def load(self) -> RunOptions | None:
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RegradeError):
@@ -70,6 +69,12 @@ class Recipe:
         return value
 
 
+def remember_address(cache_dir: Path, model: str, settings: ModelSettings) -> None:
+    if model.startswith("openai:"):
+        with whole_file(_address_file(cache_dir, model)) as file:
+            file.write((_address(settings) or "").encode())
+
+
 def last_address(cache_dir: Path, model: str) -> str:
     """The server that a model was last run on; empty if that is not known."""
     path = _address_file(cache_dir, model)
@@ -80,9 +85,9 @@ def _address_file(cache_dir: Path, model: str) -> Path:
     return cache_dir / "addresses" / fingerprint(model)
 
 
-def _address(options: RunOptions) -> str | None:
+def _address(settings: ModelSettings) -> str | None:
     """Without a user and a query, either of which may hold a key."""
     try:
-        return str(URL(base_url(options.model_settings).strip()).with_user(None).with_query(None))
+        return str(URL(base_url(settings).strip()).with_user(None).with_query(None))
     except ValueError:
         return None

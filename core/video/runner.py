@@ -7,23 +7,33 @@ from pathlib import Path
 from core.errors import RegradeError
 from core.files import whole_file
 from core.records import Attempt, Item, fingerprint
+from core.runs.changes import AGAIN, EVIDENCE, Change
 from core.runs.method import Diagnose, Engine, ItemSource, Job, Method, Solution
-from core.video.agents.agent import retrieve_then_read, search_agent
+from core.video.agents.agent import HANDED_OVER, retrieve_then_read, search_agent
 from core.video.agents.diagnose import diagnosed
 from core.video.agents.search import Searcher
 from core.video.agents.steps import Step
 from core.video.agents.support import Sentences
 from core.video.embedding import open_embedder
 from core.video.question_files import video_names, video_questions
-from core.video.trees.tree import Tree, Trees
-from core.video.video_item import with_video
+from core.video.trees.tree import LEVEL_NAMES, Tree, Trees, spread
+from core.video.video_item import anchor_of, source_nodes, with_video
 
 _TREES_IN_MEMORY = 16
+_MOST_HANDED = 12
 _COUNTS = ("steps", "hits", "reads", "frames", "observe_tokens", "max_tokens")
 
 
 def _tree_path(cache_dir: Path, digest: str) -> Path:
     return cache_dir / "trees" / f"{digest}.json"
+
+
+def _put_within_reach(tree: Tree, cache_dir: Path) -> str:
+    text = tree.model_dump_json(exclude_defaults=True)
+    if not (path := _tree_path(cache_dir, digest := fingerprint(text))).exists():
+        with whole_file(path) as file:
+            file.write(text.encode())
+    return digest
 
 
 def load(source: ItemSource) -> Iterator[Item]:
@@ -43,10 +53,7 @@ def load(source: ItemSource) -> Iterator[Item]:
             yield item.model_copy(update={"unsupported": reason})
             continue
         if video not in digests:
-            text = trees[video].model_dump_json(exclude_defaults=True)
-            digests[video] = fingerprint(text)
-            with whole_file(_tree_path(source.cache_dir, digests[video])) as file:
-                file.write(text.encode())
+            digests[video] = _put_within_reach(trees[video], source.cache_dir)
         item = item.model_copy(update={"context": item.context | {"tree": digests[video]}})
         yield with_video(item, trees[video])
 
@@ -84,6 +91,22 @@ def make_diagnose(source: ItemSource) -> Diagnose:
     return diagnose
 
 
+def changes(item: Item, attempt: Attempt, source: ItemSource) -> dict[str, Change]:
+    """`evidence` names the source nodes, or those of the anchor, for the method to open."""
+    trees = Trees(source.notes)
+    if not (tree := next((trees[name] for name in video_names(item) if name in trees), None)):
+        return {}
+    context = item.context | {"tree": _put_within_reach(tree, source.cache_dir)}
+    found = {AGAIN: Change(item.model_copy(update={"context": context}))}
+    anchor = anchor_of(item, tree)
+    if nodes := source_nodes(item, tree) or (tree.within(anchor, 3) if anchor else []):
+        handed = {HANDED_OVER: [node.id for node in spread(nodes, _MOST_HANDED)]}
+        what = LEVEL_NAMES[nodes[0].level] + "s" * (len(nodes) > 1)
+        asked = item.model_copy(update={"context": context | handed})
+        found[EVIDENCE] = Change(asked, f"Given the source {what}", cause="retrieval_miss")
+    return found
+
+
 ENGINE = Engine(
     load=load,
     methods={
@@ -91,4 +114,5 @@ ENGINE = Engine(
         "search_agent": _with_searcher(search_agent),
     },
     make_diagnose=make_diagnose,
+    changes=changes,
 )

@@ -27,6 +27,7 @@ from review.desk.payloads import case_payload, case_payloads
 from review.desk.standings import standings
 from review.desk.strip import Strips
 from review.desk.suspects import SuspectQueue
+from review.desk.trial_jobs import jobs_of
 
 HAND_ALONE = 40
 """Cases a page gets ahead of time, and so how far a reviewer can go while the server is away."""
@@ -87,12 +88,16 @@ class Dealer:
             stale = rewritten_since(study.workspace, poll.known, poll.edition)
         known = set(poll.known).difference(stale)
         new = [ticket for subject, ticket in shown.items() if subject not in known]
-        cases = case_payloads(study, new, [board for board in boards if board.run.name != run])
+        hidden = [board for board in boards if board.run.name != run]
+        cases = case_payloads(study, new, hidden)
         if poll.mode == "suspects":
             cases = [self._suspects.with_reason(case) for case in cases]
         bare = study.workspace.items([poll.current]) if poll.current and not current else {}
         cases += [case_payload(item, None) for uid, item in bare.items() if uid not in known]
         visited = {current.board.run.name} - _names(boards) if current else set()
+        stands = standings(study, shown | dict.fromkeys(bare), reviewer, _names(hidden))
+        if visit.trusted and current:
+            stands[current.subject]["trying"] = jobs_of(visit.study).state(current.subject)
         return {
             "receipt": receipt,
             "run": run,
@@ -100,6 +105,7 @@ class Dealer:
             "reviewer": reviewer,
             "signed_in": visit.signed_in,
             "may_adjudicate": visit.may_adjudicate,
+            "may_run": visit.trusted,
             "demo": visit.demo,
             "own_runs": visit.own_runs,
             "warning": visit.warning,
@@ -116,7 +122,7 @@ class Dealer:
             "cases": cases,
             "stale": stale,
             "edition": str(edition),
-            "standings": standings(study, shown | dict.fromkeys(bare), reviewer),
+            "standings": stands,
             "scores": self._strips.of(study, run, poll.half_width) if boards else None,
             "visited": {name: self._strips.of(study, name, poll.half_width) for name in visited},
         }

@@ -1,22 +1,23 @@
 """What the review has made of a case so far, as far as one reviewer may know."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from annotations.queue.queue import Ticket
 from annotations.study.board import STATES
 from annotations.study.snapshot import Snapshot
-from annotations.team.blindness import seen_by
+from annotations.team.blindness import blind_items, seen_by
 from core.records import Label, fingerprint
+from review.desk.trials import in_brief, visible_trials
 from review.typeset.prose import values
 
 _SHOWN = {"uuid", "reviewer", "cause", "tags", "note", "step", "outcome", "credit", "seconds"}
 
 
 def standings(
-    study: Snapshot, places: Mapping[str, Ticket | None], reviewer: str
+    study: Snapshot, places: Mapping[str, Ticket | None], reviewer: str, hidden: Collection[str]
 ) -> dict[str, dict[str, Any]]:
-    """By subject. One without a ticket is an item that has no attempt."""
+    """By subject. One without a ticket is an item that has no attempt. `hidden` runs go unnamed."""
     items = {subject: ticket.item if ticket else subject for subject, ticket in places.items()}
     seen = seen_by(study, reviewer, set(items.values()))
     found = {subject: _standing(seen, subject, item, reviewer) for subject, item in items.items()}
@@ -24,6 +25,11 @@ def standings(
         if ticket:
             board = seen.board(ticket.board.run.name)
             found[subject]["outcome"] = STATES[board.corrected[ticket.row]]
+        if ticket and subject in study.trials:
+            blind = bool(blind_items(study, reviewer, [ticket.item]))
+            hide_arm, answer = ticket.board.run.name in hidden, ticket.board.answer[ticket.row]
+            trials = visible_trials(seen, ticket, reviewer, blind=blind, hide_arm=hide_arm)
+            found[subject]["trials"] = in_brief(trials, answer, hide_arm=hide_arm)
     return found
 
 

@@ -6,6 +6,7 @@ from review.access.site import Site
 from review.desk.dealer import answer_poll, choose_overlap, leave
 from review.desk.intake import read_typed
 from review.desk.transcripts import send_transcript
+from review.desk.trial_jobs import show_trials, start_trials
 from review.live_page import scripted
 
 API = {
@@ -14,6 +15,8 @@ API = {
     "overlap": choose_overlap,
     "typed": read_typed,
     "transcript": send_transcript,
+    "trials/start": start_trials,
+    "trials/show": show_trials,
 }
 
 

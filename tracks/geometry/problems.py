@@ -2,13 +2,14 @@
 
 import base64
 import binascii
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from annotations.store.workspace import Workspace
+from annotations.study.study import Study
 from core.errors import RegradeError
 from core.geosketch.datasets import Problem
 from core.geosketch.graph import Graph, parse_graph
@@ -20,6 +21,7 @@ from core.records import LETTERS, Item, Media
 from core.runs.recipes import last_address
 from core.scoring.answers import parse_keys
 from review.access.site import Visit
+from review.desk.trial_jobs import NOT_ALLOWED, try_mend
 from tracks.geometry import sketches
 
 FIRST_MODEL = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -46,6 +48,8 @@ class Work(BaseModel):
 
 class _Running(BaseModel):
     uid: str
+    case: str | None = None
+    """The uid of the attempt whose sketch is being mended, if the editor is inside a case."""
     model: str
     base_url: str = ""
 
@@ -163,18 +167,20 @@ def run(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
     """Have a model answer from a problem's saved sketch."""
     asked = _Running.model_validate(body)
     if not visit.trusted:
-        raise RegradeError("Only the owner, on the server's own machine, can run a model.")
+        raise RegradeError(NOT_ALLOWED)
     subject = subject_of(visit, Work(uid=asked.uid))
     if not (subject.saved and subject.saved.actions) or _refusal(subject.saved):
         raise RegradeError("Only a verified sketch reaches a model. Draw a step first.")
-    attempt = sketches.run_sketch(
-        subject.workspace,
-        subject.saved,
-        asked.model.strip(),
-        base_url=asked.base_url.strip() or None,
-    )
+    model, address = asked.model.strip(), asked.base_url.strip()
+    if subject.workspace is not visit.workspace:
+        visit = replace(visit, study=Study(subject.workspace))
+    assert subject.item
+    if parent := asked.case or sketches.answer_to_mend(visit.study.snapshot(), subject.item):
+        attempt = try_mend(visit, parent, model, address)
+    else:
+        attempt = sketches.run_sketch(visit.workspace, subject.saved, model, address or None)
     shown = attempt.model_dump(include={"answer", "outcome"})
-    return {"attempt": shown | {"uid": attempt.uid, "response": attempt.response[:300]}}
+    return {"attempt": shown | {"uid": parent or attempt.uid, "response": attempt.response[:300]}}
 
 
 def keys_of(work: Work) -> tuple[str, ...]:

@@ -2,18 +2,17 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from annotations.experiments.running import run_workflow
 from annotations.store.lookups import item_fields, runs_on
 from annotations.store.workspace import Workspace
+from annotations.study.board import CORRECT, attempted
+from annotations.study.snapshot import Snapshot
 from core.errors import RegradeError
 from core.geosketch.items import MENDED, MENDED_LIST, Mended, saved_sketches
-from core.models.base import Model
 from core.models.settings import ModelSettings
-from core.records import Attempt, Run, fingerprint
+from core.records import Attempt, Item, Run, fingerprint
 
-_KEPT_SETTINGS = ("preparation_calls", "analysis_tokens", "answer_tokens", "closed", "temperature")
 _DATASET = f"sketch{MENDED_LIST}"
 
 
@@ -46,16 +45,21 @@ def save_mended(workspace: Workspace, mended: Mended, *, replaces: Mended | None
     workspace.write(notes)
 
 
-def run_sketch(
-    workspace: Workspace, mended: Mended, model: str | Model, *, base_url: str | None = None
-) -> Attempt:
-    """Have a model answer from a saved sketch, with the call budget of the problem's last run."""
-    earlier = runs_of(workspace, mended.item.uid)
-    budget = earlier[0].details.get("settings", {}) if earlier else {"preparation_calls": 0}
-    settings: dict[str, Any] = {key: budget[key] for key in _KEPT_SETTINGS if key in budget}
-    spec = model if isinstance(model, str) else model.spec
-    version = fingerprint(mended.model_dump(mode="json"), spec, settings, base_url)[:6]
-    name = f"mended-{''.join(c for c in mended.item.id[:40] if c.isalnum() or c in '-_')}-{version}"
+def answer_to_mend(study: Snapshot, item: Item) -> str | None:
+    """The uid of the latest answer under the item's keys: a failure, if there is one."""
+    answers = [
+        (board.corrected[row] == CORRECT, board.uid[row])
+        for board in (study.board(run.name) for run in runs_of(study.workspace, item.uid))
+        for row in board.rows.get(item.uid, ())
+        if attempted(board.raw[row]) and board.source_keys(row) == item.accepted
+    ]
+    return min(answers, key=lambda answer: answer[0])[1] if answers else None
+
+
+def run_sketch(workspace: Workspace, mended: Mended, model: str, base_url: str | None) -> Attempt:
+    """The first answer to an upload, as a run of its own. Its later mends are trials of that."""
+    version = fingerprint(mended.model_dump(mode="json"), model, base_url)[:6]
+    name = f"sketch-{''.join(c for c in mended.item.id[:40] if c.isalnum() or c in '-_')}-{version}"
     with TemporaryDirectory() as folder:
         dataset = Path(folder, _DATASET)
         dataset.write_text(mended.item.uid, encoding="utf-8")
@@ -65,7 +69,7 @@ def run_sketch(
             model=model,
             dataset=dataset,
             name=name,
-            settings=settings | {"proposer": "mended"},
+            settings={"proposer": "mended", "preparation_calls": 0},
             model_settings=ModelSettings(base_url=base_url),
         )
     if not (attempts := workspace.attempts(name)):

@@ -11,8 +11,10 @@ from core.video.agents.search import Searcher
 from core.video.agents.steps import nodes_of
 from core.video.agents.tools import ARGUMENTS, Tools
 from core.video.claims import without_anchor
-from core.video.trees.tree import clock, spread
+from core.video.trees.tree import Node, clock, spread
 
+HANDED_OVER = "handed_over"
+"""In a trial's context: the ids of the nodes that are opened for the model, with no search."""
 _SUBMIT = "submit_answer"
 _MOST_ROOTS = 40
 _THOUGHT_CHARACTERS, _ARGUMENT_CHARACTERS = 400, 150
@@ -25,12 +27,18 @@ def _solution(response: str, tools: Tools, stop_reason: str) -> Solution:
     return Solution(response=response, details=details)
 
 
+def _handed_over(tools: Tools) -> list[Node]:
+    return [tools.tree.nodes[name] for name in tools.job.question.context.get(HANDED_OVER, ())]
+
+
 async def retrieve_then_read(job: Job, searcher: Searcher) -> Solution:
     """Search once with the question, open the best hits, look at the best frame, and answer."""
     tools, question = Tools(job, searcher), job.question
     query = question.question or " ".join(question.options)
-    hits = nodes_of(await tools.call("search_similar", {"query": query}), tools.tree)
-    read = hits[: int(job.settings["reads"])]
+    hits = read = _handed_over(tools)
+    if not hits:
+        hits = nodes_of(await tools.call("search_similar", {"query": query}), tools.tree)
+        read = hits[: int(job.settings["reads"])]
     for node in read:
         await tools.call("view_node", {"node_id": tools.tree.short_id(node)})
     pictured = [node for node in hits if any(leaf.frame for leaf in tools.tree.leaves(node))]
@@ -59,6 +67,12 @@ async def search_agent(job: Job, searcher: Searcher) -> Solution:
     """Let the model call tools until it submits. The budget's last step can only submit."""
     tools, budget = Tools(job, searcher), int(job.settings["steps"])
     outline = [tools.line(node) for node in spread(searcher.tree.roots, _MOST_ROOTS)]
+    asked = without_anchor(job.question.question) or job.question.question
+    for node in _handed_over(tools):
+        args = {"node_id": tools.tree.short_id(node)}
+        await tools.call("view_node", args)
+        if "observe_frame" in tools.names and any(leaf.frame for leaf in tools.tree.leaves(node)):
+            await tools.call("observe_frame", args | {"question": asked})
     reply = ""
     for left in range(budget, 0, -1):
         allowed = tools.names if left > 1 else [_SUBMIT]

@@ -8,6 +8,7 @@ import { remember } from "./address.js";
 import { switchStudy } from "./demo_switch.js";
 import { guidelineList, keyList, settings } from "./dialogs.js";
 import { tagPicker } from "./tags.js";
+import { trialActions } from "./trials.js";
 
 /** @type {(list: string[], value: string) => string[]} */
 const toggled = (list, value) => (list.includes(value) ? list.filter((v) => v !== value) : [...list, value]);
@@ -99,6 +100,7 @@ export function actionsFor(session, screen, savePreferences, options) {
   return {
     ...judgements,
     ...choices,
+    ...trialActions(session, screen),
     showEvidence: (/** @type {string} */ title) => screen().evidence.selectTitle(title),
     back: () => session.back(),
     forward: () => session.forward(),

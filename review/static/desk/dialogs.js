@@ -16,6 +16,7 @@ const KEYS = [
   ["O", "Zoom the picture"],
   ["↑ ↓", "Scroll the response, or step through a transcript; / searches it"],
   ["W", "Mark the step as the first wrong one"],
+  ["Y", "Test the cause: ask the model again with one thing changed; with Shift, see the trials or reword the question"],
   ["M", "Show the exact source of maths and Markdown"],
   ["S", "Show or hide suggestions"],
   ["I", "Guidelines"],

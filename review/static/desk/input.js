@@ -45,6 +45,7 @@ function actionFor(event, session, screen, actions) {
     arrowdown: () => screen.stage.scroll(1),
     arrowup: () => screen.stage.scroll(-1),
     t: actions.tags,
+    y: event.shiftKey ? actions.trials : actions.tryCase,
     v: () => screen.evidence.next(),
     n: () => screen.note.focus(),
     k: () => screen.typedKey.focus(),

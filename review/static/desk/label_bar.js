@@ -52,6 +52,7 @@ export const toolButtons = (session, actions, { suggest, source }) => [
   button("←", "Back", actions.back, { disabled: session.position === 0 }),
   button("→", session.standing.mine || session.position + 1 < session.trail.length ? "Next" : "Skip", actions.forward, { disabled: !session.case }),
   button("S", suggest ? "Hints on" : "Hints off", () => actions.toggle("suggest"), { title: "Show or hide suggestions" }),
+  button("Y", "Trial", actions.trials, { disabled: !session.case, title: "Ask the model again with one thing changed" }),
   button("M", "Source", () => actions.toggle("source"), { "aria-pressed": Boolean(source), title: "The exact text, not typeset" }),
   button("I", "Guidelines", actions.guidelines),
   button("?", "Keys", actions.keys),

@@ -73,7 +73,7 @@ export class Screen {
 
   get suggestion() {
     const { case: shown, standing } = this.session;
-    const finding = this.preferences.suggest && !standing.mine && !standing.keys?.length && suggestionOf(shown);
+    const finding = this.preferences.suggest && !standing.mine && !standing.keys?.length && suggestionOf(shown, standing);
     return finding && this.session.labelling.cause(finding.cause) ? finding : undefined;
   }
 

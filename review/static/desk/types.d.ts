@@ -167,6 +167,20 @@ export interface Standing {
   theirs?: string;
   /** It has the reviewer's label, but a new key has put it back in the queue. */
   reopened?: boolean;
+  /** `by` names a model that is not the run's. `review/desk/trials.py` describes the rest. */
+  trials?: { text: string; by: string | null; finding: Finding | null; refuted: string[]; otherwise: Finding | null } | null;
+  trying?: { running: boolean; error: string | null } | null;
+}
+
+export interface TrialColumn {
+  title: string;
+  by: string | null;
+  outcome: string;
+  answer: string | null;
+  response: string;
+  html: string;
+  pictures: Media[];
+  prompt: string | null;
 }
 
 export interface Choice {

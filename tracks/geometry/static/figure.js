@@ -15,7 +15,7 @@ export default function figure(evidence, context) {
   setTimeout(async () => {
     // Without the server, the picture is all there is to show.
     const work = element.isConnected && (await Work.open(uid).catch(() => null));
-    if (work) show(element, editor(work, { mode: "scale", inCase: true }));
+    if (work) show(element, editor(work, { mode: "scale", inCase: context.case.subject }));
   }, SETTLE_MS);
   return element;
 }

@@ -8,7 +8,7 @@ import { viewer } from "./viewer.js";
 
 export default ({ media = [], data }, context) => {
   const element = h(".rg-sketch-holder");
-  const pair = viewer({ bindKey: context.bindKey, mend: (actions) => mend(element, context.case.item, actions) });
+  const pair = viewer({ bindKey: context.bindKey, mend: (actions) => mend(element, context.case, actions) });
   const [original, second] = media;
   pair.update({ original, second, labels: data.labels, tries: data.tries });
   return show(element, pair.element);

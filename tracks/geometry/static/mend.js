@@ -3,13 +3,16 @@ import { h, show } from "../../static/dom.js";
 import { editor } from "./editor/index.js";
 import { Work } from "./editor/work.js";
 
-/** @param {HTMLElement} holder @param {string} uid @param {unknown[]} tried */
-export async function mend(holder, uid, tried) {
+/** @param {HTMLElement} holder @param {{item: string, subject: string}} shown @param {unknown[]} tried */
+export async function mend(holder, { item, subject }, tried) {
   const [viewer] = holder.children;
   try {
-    const work = await Work.open(uid);
+    const work = await Work.open(item);
     if (!work.state.actions.length) await work.change(() => ({ actions: tried }));
-    show(holder, editor(work, { mode: "construct", inCase: true, tried, back: () => show(holder, viewer) }));
+    show(
+      holder,
+      editor(work, { mode: "construct", inCase: subject, tried, back: () => show(holder, viewer) }),
+    );
   } catch (error) {
     viewer.append(
       h("p.rg-notice", { "data-tone": "bad", role: "status" }, /** @type {Error} */ (error).message),

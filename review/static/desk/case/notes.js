@@ -4,13 +4,18 @@
 /** @import { Case, Finding, Label, Standing } from "../types" */
 import { badge, h } from "../../dom.js";
 import { correction } from "../label_bar.js";
+import { trialNote } from "../trials.js";
 import { spaced } from "./question.js";
 
 /**
- * The first failed check that names a cause.
+ * The cause that a trial points to, else that of the first failed check which no trial refutes.
  * @param {Case | undefined} shown
+ * @param {Standing} standing
  */
-export const suggestionOf = (shown) => shown?.findings.find((f) => f.status === "failed" && f.cause);
+export const suggestionOf = (shown, { trials }) =>
+  trials?.finding ??
+  shown?.findings.find((f) => f.status === "failed" && f.cause && !trials?.refuted.includes(f.cause)) ??
+  trials?.otherwise;
 
 /** @param {unknown[]} content */
 const note = (...content) => h(".rg-finding", null, content);
@@ -54,12 +59,14 @@ function opinion(label, labelling) {
  * @param {Labelling} labelling
  * @param {Actions} actions
  */
-export function notes(shown, { mine, others = [], ruled_by }, suggest, labelling, actions) {
+export function notes(shown, standing, suggest, labelling, actions) {
+  const { mine, others = [], ruled_by } = standing;
   const ruling = mine?.adjudication
     ? "This is your ruling. A note or tag leaves it standing; another cause rules again."
     : `${ruled_by} has ruled on this question. Other labels don't change its key.`;
   return [
     shown.outcome === "unsupported" && note(badge("not eligible"), " ", shown.unsupported),
+    trialNote(standing, actions.trials),
     findings(
       shown.findings.filter((finding) => suggest || !finding.cause),
       actions,

@@ -25,7 +25,7 @@ function answered({ uid, answer, outcome, response }, linked) {
 }
 
 /** The boxes that name a model, and the button that runs it. */
-function runner(/** @type {Work} */ work) {
+function runner(/** @type {Work} */ work, /** @type {string} */ subject) {
   const { models } = work.problem;
   const list = h(
     "datalist",
@@ -44,16 +44,19 @@ function runner(/** @type {Work} */ work) {
   });
   model.value = Object.keys(models)[0] ?? "";
   model.dispatchEvent(new Event("input"));
-  const run = button("Save and run", () => work.run(model.value, address.hidden ? "" : address.value));
+  const run = button("Save and run", () =>
+    work.run(model.value, address.hidden ? "" : address.value, subject),
+  );
   return { elements: model.value ? [model, list, address, run] : [], run };
 }
 
 /**
  * @param {Work} work
- * @param {{mode: ModeName, inCase?: boolean, tried?: unknown[], back?: () => void}} options
- *   `tried` is a case's own construction, and `back` returns to it.
+ * @param {{mode: ModeName, inCase?: string, tried?: unknown[], back?: () => void}} options
+ *   `inCase` is the subject of the case that it opens in. `tried` is that case's own construction,
+ *   and `back` returns to it.
  */
-export function editor(work, { mode, inCase = false, tried = [], back }) {
+export function editor(work, { mode, inCase = "", tried = [], back }) {
   /** @type {Record<ModeName, Mode>} */
   const modes = { construct: construct(work, tried), correct: correct(work), scale: scale(work) };
   const [body, notice, standing] = [h(".rg-sketch-mode"), h(".rg-sketch-notice"), h("span.rg-muted")];
@@ -64,7 +67,7 @@ export function editor(work, { mode, inCase = false, tried = [], back }) {
   const reset = button("Reset", () => work.change(() => work.problem.first), {
     title: "Go back to the problem as it came. This can be undone.",
   });
-  const { elements, run } = runner(work);
+  const { elements, run } = runner(work, inCase);
 
   const download = (/** @type {string} */ file) =>
     work.attempt(async () => {

@@ -155,12 +155,12 @@ export class Work {
   }
 
   /** Editing can go on while the model answers. */
-  async run(/** @type {string} */ model, /** @type {string} */ base_url) {
+  async run(/** @type {string} */ model, /** @type {string} */ base_url, subject = "") {
     if (!(await this.save()) || this.notice?.tone !== "good") return;
     this.running = true;
     this.notice = { tone: "info", text: "Running. A local model takes a while to load." };
     this.changed();
-    const asked = { model, base_url };
+    const asked = { model, base_url, case: subject };
     /** @type {Partial<Saved>} */
     const { trouble, attempt } = await this.call("run", asked, { timeout: RUN_MS }).catch((error) => ({
       trouble: error.message,

@@ -63,7 +63,7 @@ def run(
 ) -> None:
     """Run a workflow on a dataset with a model. The same command resumes it."""
     from annotations.experiments.running import INTERRUPTED, run_workflow
-    from cli.run_output import ProgressBar, summary_json, summary_text
+    from cli.running.run_output import ProgressBar, summary_json, summary_text
     from core.runs.workflow import parse_assignments
     from core.scoring.rescoring import Scoring
 

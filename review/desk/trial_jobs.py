@@ -1,0 +1,188 @@
+"""Trials that a reviewer starts from a case. They run on a thread, so no label waits for them."""
+
+import traceback
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic import BaseModel, Field, SecretStr
+
+from annotations.experiments.trial_plans import REWORDINGS, Planned, Planner, fitting
+from annotations.experiments.trials import Asker, can_open, settings_for
+from annotations.queue.queue import Ticket, locate
+from annotations.study.study import Study
+from annotations.study.trials import Tried, under_keys, whole_trials
+from annotations.team.blindness import blind_items, seen_by
+from core.errors import RegradeError
+from core.models.base import KeyRefusedError
+from core.models.caller import Models
+from core.models.registry import public_spec
+from core.models.settings import ModelSettings
+from core.records import Attempt
+from core.runs.changes import AGAIN, KINDS, MENDED
+from core.runs.recipes import last_address, remember_address
+from review.access.site import MAX_NAME, Visit
+from review.desk.trials import side_by_side, visible_trials
+
+NOT_ALLOWED = "Only the owner, on the server's own machine, can run a model."
+
+
+class _Asked(BaseModel, frozen=True):
+    subject: str
+    reviewer: str = Field(default="", max_length=MAX_NAME)
+    hide_arm: bool = True
+    model: str = ""
+    base_url: str = ""
+    api_key: str = ""
+    wording: str = Field(default="", max_length=20_000)
+
+
+class TrialJobs:
+    """One study's trials in progress, one case at a time."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="trials")
+        self._jobs: dict[str, Future[str | None]] = {}
+        self._keys: dict[str, SecretStr] = {}
+        """The API keys that were typed, by server. They are never written."""
+        self.stand_ins: dict[str, str] = {}
+        """By run, the model that its trials were last asked of."""
+
+    def state(self, subject: str) -> dict[str, Any] | None:
+        if not (job := self._jobs.get(subject)):
+            return None
+        return {"running": not job.done(), "error": job.result() if job.done() else None}
+
+    def start(
+        self, visit: Visit, ticket: Ticket, plan: Sequence[Planned], author: str, asked: _Asked
+    ) -> "Future[str | None]":
+        """The future holds the error, if there is one."""
+        study, run = visit.study.snapshot(), ticket.board.run
+        given = ModelSettings(base_url=asked.base_url.strip() or None)
+        settings = settings_for(study, run, spec := asked.model.strip(), given)
+        server = settings.base_url or ""
+        if asked.api_key.strip():
+            self._keys[server] = SecretStr(asked.api_key.strip())
+        settings = settings.model_copy(update={"api_key": self._keys.get(server)})
+        models = Models(study.workspace.media, study.workspace.cache_dir, settings)
+        asker = Asker(visit.study, run, spec, models, author=author)
+
+        def work() -> str | None:
+            try:
+                asker.ask(plan)
+            except KeyRefusedError as error:
+                self._keys.pop(server, None)
+                return f"{error.words} Type a valid key under Trials."
+            except RegradeError as error:
+                return str(error)
+            except Exception as error:  # A bug: the case must not seem to wait for ever.
+                traceback.print_exc()
+                return f"Regrade failed ({type(error).__name__}). The app's log has the details."
+            remember_address(study.workspace.cache_dir, spec, settings)
+            self.stand_ins[run.name] = spec
+            return asker.last_error
+
+        self._jobs[ticket.subject] = self._thread.submit(work)
+        return self._jobs[ticket.subject]
+
+
+_jobs: "WeakKeyDictionary[Study, TrialJobs]" = WeakKeyDictionary()
+
+
+def jobs_of(study: Study) -> TrialJobs:
+    return _jobs.get(study) or _jobs.setdefault(study, TrialJobs())
+
+
+def _ticket(visit: Visit, subject: str) -> Ticket:
+    if not (ticket := locate(visit.study.snapshot(), subject)):
+        raise RegradeError("A trial needs an answer to test, and this case has none.")
+    return ticket
+
+
+def _reviewer(visit: Visit, asked: _Asked) -> str:
+    return visit.reviewer if visit.signed_in else asked.reviewer.strip() or visit.reviewer
+
+
+def _plan(
+    visit: Visit, ticket: Ticket, kinds: Collection[str], wordings: Mapping[str, str]
+) -> list[Planned]:
+    plan = Planner(visit.study.snapshot(), ticket.board.run).for_rows({ticket.row: kinds}, wordings)
+    if not plan:
+        raise RegradeError(
+            "No trial applies here. One needs a key, cannot replay an agent's tools, and can test "
+            "a correct answer only by taking its picture away."
+        )
+    return plan
+
+
+def _usual_model(visit: Visit, ticket: Ticket) -> str:
+    """Empty where it must be asked for: a server's model is never sought at a guessed address."""
+    run = ticket.board.run
+    spec = jobs_of(visit.study).stand_ins.get(run.name, run.model)
+    placed = not spec.startswith("openai:") or last_address(visit.workspace.cache_dir, spec)
+    return spec if can_open(spec) and placed else ""
+
+
+def start_trials(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    """Every trial that applies to a case; or, given a wording, that mend and its control."""
+    asked = _Asked.model_validate(body)
+    ticket, reviewer = _ticket(visit, asked.subject), _reviewer(visit, asked)
+    wordings = {ticket.item: asked.wording.strip()} if asked.wording.strip() else {}
+    if wordings:
+        [item] = visit.workspace.items([ticket.item]).values()
+        if wordings[ticket.item] == item.question.strip():
+            raise RegradeError("That is the question as it stands. Change its words first.")
+        visit.workspace.write([REWORDINGS.note(ticket.item, wordings[ticket.item], reviewer)])
+    if not visit.trusted:
+        kept = "Your wording is saved for `regrade trial`. " * bool(wordings)
+        raise RegradeError(kept + NOT_ALLOWED)
+    board = seen_by(visit.study.snapshot(), reviewer, [ticket.item]).board(ticket.board.run.name)
+    usual = fitting([kind for kind in KINDS if kind != MENDED], board, ticket.row)
+    plan = _plan(visit, ticket, (AGAIN, MENDED) if wordings else usual, wordings)
+    if not (spec := asked.model.strip() or _usual_model(visit, ticket)):
+        return {"needs_model": True}
+    asked = asked.model_copy(update={"model": spec})
+    jobs_of(visit.study).start(visit, ticket, plan, reviewer, asked)
+    return {"needs_model": False}
+
+
+def try_mend(visit: Visit, subject: str, model: str, base_url: str) -> Attempt:
+    """For a track that has just saved a mend: its trial and the control, waited for."""
+    if not visit.trusted:
+        raise RegradeError(NOT_ALLOWED)
+    ticket = _ticket(visit, subject)
+    plan = _plan(visit, ticket, (AGAIN, MENDED), {})
+    if all(one.kind != MENDED for one in plan):
+        raise RegradeError("This answer's workflow cannot use the mend.")
+    asked = _Asked(subject=subject, model=model, base_url=base_url)
+    if error := jobs_of(visit.study).start(visit, ticket, plan, visit.reviewer, asked).result():
+        raise RegradeError(error)
+    study = visit.study.snapshot()
+    mend = next(
+        one
+        for one in whole_trials(visit.workspace, subject)
+        if (one.kind, one.model) == (MENDED, public_spec(model))
+    )
+    seen = seen_by(study, visit.reviewer, [ticket.item])
+    [judged] = under_keys(
+        [Tried.of(mend)], ticket.board, ticket.row, seen.keys_in_force(ticket.item)
+    )
+    return mend.attempt.model_copy(update={"outcome": judged.outcome})
+
+
+def show_trials(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
+    asked, study = _Asked.model_validate(body), visit.study.snapshot()
+    ticket, reviewer = _ticket(visit, asked.subject), _reviewer(visit, asked)
+    seen, hide_arm = seen_by(study, reviewer, [ticket.item]), asked.hide_arm
+    blind = bool(blind_items(study, reviewer, [ticket.item]))
+    trials = visible_trials(seen, ticket, reviewer, blind=blind, hide_arm=hide_arm)
+    model = _usual_model(visit, ticket) if visit.trusted else ""
+    named = "" if hide_arm or not visit.trusted else model or ticket.board.run.model
+    return {
+        "columns": side_by_side(seen, ticket, trials, hide_arm=hide_arm) if trials else [],
+        "may_run": visit.trusted,
+        "has_model": bool(model),
+        "model": named if can_open(named) else "",
+        "base_url": last_address(visit.workspace.cache_dir, named),
+    }
