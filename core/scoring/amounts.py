@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from core.scoring.numbers import Numbers
+from core.scoring.numbers import Numbers, opens_with_number
 from core.scoring.quantities import decimal_text
 from core.scoring.text import WRAPPED, clean
 
@@ -78,7 +78,7 @@ def quantity_of(text: str) -> Quantity | None:
     )
     if _SPACED.fullmatch(lower):
         return Quantity(lower.replace(" ", ""))
-    if not (mentions := Numbers(lower).mentions):
+    if not opens_with_number(lower) or not (mentions := Numbers(lower).mentions):
         return None
     value, start, end = mentions[0]
     rest = lower[end:].strip(" ~")

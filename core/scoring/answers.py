@@ -30,11 +30,17 @@ def score_response(item: Item, run: str, response: str | None, /, **fields: Any)
 def scored_fields(
     item: Item, run: str, response: str | None, fields: dict[str, Any], scorer: Scorer | None = None
 ) -> tuple[dict[str, Any], Scored]:
-    """An attempt's fields, and the score behind them. By default the keys choose the scorer."""
+    """An attempt's fields, and the score behind them. By default the keys choose the scorer.
+
+    `fields["scored"]`, if it is there, is that score, worked out already.
+    """
+    fields = dict(fields)
     keys = fields.get("keys", item.accepted)
     scorer = scorer or scorer_for(item.kind, keys, item.select_all)
-    scored = Scored("failed")
-    if response is not None:
+    scored = fields.pop("scored", None)
+    if response is None:
+        scored = Scored("failed")
+    elif scored is None:
         calls = fields.get("calls")
         scored = scorer.score(item, keys, response, bool(calls and calls[-1].truncated))
     findings = fields.get("findings", ())

@@ -3,7 +3,14 @@
 import re
 from typing import NamedTuple
 
-from core.scoring.text import clause_before, is_conditional, last_line, sentence_end
+from core.scoring.text import (
+    clause_before,
+    is_conditional,
+    last_line,
+    matches_near,
+    sentence_end,
+    stretches_at,
+)
 
 
 class Declaration(NamedTuple):
@@ -40,6 +47,8 @@ _LISTING = re.compile(
 )
 _LAST_LABEL = re.compile(r" ?a: *(\S.*?)\s*\Z")
 _CUE = re.compile(
+    # The first letters of all that follows, which spare most positions each branch.
+    r"(?=[abcfgilmprsvw #\[\u4e00-\u9fff])(?:(?<![a-z])|(?![a-z]))(?:"
     r"(?P<firm>(?:\b(?:answers?|ans|(?:correct|best|final|my|selected) (?:option|choice)s?"
     r"|conclusion|verdict)|答案|答|结论|正确选项)[ \"'\]]{0,4}(?:[:=]|-(?= ))"
     r"|^ {0,9}(?:final )?answer {0,4}$"
@@ -53,7 +62,7 @@ _CUE = re.compile(
     r" (?:choose|pick|select|go with|answer|say)\b"
     r"|\b(?:going with|answer to(?= {1,3}\(?\w\b\)?[.\s]*$))"
     r"|(?:答案|正确选项|正确的选项|正确的)(?:应该|应当|应|就)?[是为选]"
-    r"|(?<![不别])(?:选择|选)(?![项择])",
+    r"|(?<![不别])(?:选择|选)(?![项择]))",
     re.M,
 )
 _CUE_MARKS = (
@@ -143,25 +152,20 @@ def _box_at(text: str, position: int) -> Declaration | None:
     return None
 
 
-def first_cue(lower: str) -> int:
-    """No declaration lies wholly before this position."""
-    return min((at for mark in _CUE_MARKS if (at := lower.find(mark)) >= 0), default=len(lower))
-
-
 def declarations(lower: str, *, lettered: bool = True) -> list[Declaration]:
     """The tags and cues of a cleaned, lower-cased response, the last first.
 
     Where there are no `lettered` options, a last line such as "A: 11" is one too.
     """
     found = []
-    first = max(0, first_cue(lower) - 40)
-    for tag in _TAG.finditer(lower, first):
+    stretches = stretches_at(_CUE_MARKS, lower, 40)
+    for tag in matches_near(_TAG, lower, stretches):
         close = _TAG_END.search(lower, tag.end(), tag.end() + 2000)
         end = close.start() if close else sentence_end(lower, tag.end())
         found.append(Declaration(tag.end(), end, True))
     if not lettered and (label := _LAST_LABEL.match(lower, last_line(lower))):
         found.append(Declaration(*label.span(1), True))
-    for cue in _CUE.finditer(lower, first):
+    for cue in matches_near(_CUE, lower, stretches):
         firm = bool(cue["firm"])
         if _NOT_A_CUE.search(clause_before(lower, cue.start())):
             continue

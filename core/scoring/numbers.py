@@ -80,6 +80,10 @@ _FIGURES = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _ALONE = re.compile(r"[°%]? {0,4}(?:\n|\.\s|[。,(])")
 
 
+def opens_with_number(lower: str) -> bool:
+    return bool(_START.match(lower))
+
+
 class Numbers:
     """The numbers in a cleaned response. One inside a formula or a range has no value."""
 

@@ -3,22 +3,21 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 from core.records import LETTERS
 from core.scoring.amounts import Quantity, quantity_of
 from core.scoring.text import Found, clean
 
-LETTER = re.compile(
-    r"(?<![A-Za-z0-9_\\'°∠△⊙^-])(?<![A-Za-z]\.)[A-Za-z](?![A-Za-z0-9_^+#]|['-][A-Za-z]|\.[A-Za-z]\.)"
-)
+_ALONE = r"(?![A-Za-z0-9_^+#]|['-][A-Za-z]|\.[A-Za-z]\.)(?<![A-Za-z0-9_\\'°∠△⊙^-].)(?<![A-Za-z]\..)"
+LETTER = re.compile(rf"[A-Za-z]{_ALONE}")
 NAMED = re.compile(r"(?:\b(?:option|choice|letter)s?|选项)[\s:(\[\"']{0,5}$")
 ENDS = re.compile(r"\s{0,6}(?:$|[\n.,;:)\]}\"'。!<(]|- |—|选?项)")
 STANDS_ALONE = re.compile(r"(?:选?项)? {0,6}(?:$|[\n.,:)\]。!(]|- |—|(?:because|since)\b)")
 SENTENCE_START = re.compile(r"(?:^|[\n。:]|[.!?]\s)[\s(\[]{0,8}$")
 
 _CAPITAL = re.compile(r"\([A-Z]\)")
-_QUOTED = re.compile(r"(?<![A-Za-z])'([A-Za-z])'")
+_QUOTED = re.compile(r"'(?<![A-Za-z]')([A-Za-z])'")
 _NAMES_A_THING = re.compile(
     r"(?:\b(?:point|angle|vertex|side|line|circle|triangle|vitamin|plan|type|figure|image|picture"
     r"|part|set|group|grade|class|region|section|label|labell?ed|marked|at|from)s?|点|角|图) {0,2}$"
@@ -44,15 +43,22 @@ class Names:
     """
 
     def __init__(self, text: str, options: Sequence[str]) -> None:
-        self.text = _QUOTED.sub(r"(\1)", text)
+        self.text = _QUOTED.sub(r"(\1)", text) if "'" in text else text
         self.lower = self.text.lower()
         self.letters = LETTERS[: len(options)] if options else LETTERS
         self._options = dict(zip(LETTERS, options, strict=False))
-        self._cores, self.values = _cores_and_values(tuple(options))
+        self._cores = _cores(tuple(options))
         self._texts = self._find_texts()
         letters = list(self._find_letters())
         self._lettered = {found.start for found in letters}
         self.mentions = self._merge(letters)
+
+    @cached_property
+    def values(self) -> dict[str, Quantity]:
+        """The options that are numbers, if two or more are and they share their unit."""
+        values = {a: found for a, text in self._options.items() if (found := quantity_of(text))}
+        units = {found.unit.removesuffix("s") for found in values.values()}
+        return values if len(values) > 1 and len(units) == 1 else {}
 
     def is_lettered(self, found: Found) -> bool:
         return found.start in self._lettered
@@ -98,24 +104,23 @@ class Names:
 
     def _find_letters(self) -> Iterator[Found]:
         text = self.text
-        for match in LETTER.finditer(text):
+        for match in _one_of(self.letters).finditer(text):
             letter, (start, end) = match[0], match.span()
-            if letter.upper() not in self.letters or _FORMULA.match(text, end):
-                continue
             before = self.lower[max(0, start - 24) : start]
+            if letter.islower():
+                bracketed = text.startswith(")", end) and not before[-2:-1].isalnum()
+                leads = not before.strip() and STANDS_ALONE.match(text, end)
+                if not (bracketed or leads or (ENDS.match(text, end) and NAMED.search(before))):
+                    continue
+            if _FORMULA.match(text, end):
+                continue
             named = bool(NAMED.search(before))
             index = bisect_right(self._texts, start, key=lambda found: found.start) - 1
             within_a_text = index >= 0 and self._texts[index].end >= end
             if (within_a_text and not named) or _NAMES_A_THING.search(before):
                 continue
-            if letter.islower():
-                bracketed = text.startswith(")", end) and not before[-2:-1].isalnum()
-                leads = not before.strip() and STANDS_ALONE.match(text, end)
-                if not (bracketed or leads or (named and ENDS.match(text, end))):
-                    continue
-            elif not named and self._is_a_word(letter, before, end):
-                continue
-            yield Found(letter.upper(), start, end)
+            if named or letter.islower() or not self._is_a_word(letter, before, end):
+                yield Found(letter.upper(), start, end)
 
     def _is_a_word(self, letter: str, before: str, end: int) -> bool:
         """Whether a capital is the pronoun "I" or the article "A"."""
@@ -149,12 +154,12 @@ class Names:
 
 
 @lru_cache(maxsize=256)
-def _cores_and_values(options: tuple[str, ...]) -> tuple[dict[str, str], dict[str, Quantity]]:
-    """Each option's bare text; and the numbers, if two or more are and they share their unit."""
-    lettered = list(zip(LETTERS, options, strict=False))
-    cores = {
-        a: _ARTICLE.sub("", clean(text).lower().strip().rstrip(".。 ")) for a, text in lettered
-    }
-    values = {a: found for a, text in lettered if (found := quantity_of(text))}
-    units = {found.unit.removesuffix("s") for found in values.values()}
-    return cores, values if len(values) > 1 and len(units) == 1 else {}
+def _cores(options: tuple[str, ...]) -> dict[str, str]:
+    """Each option's bare text."""
+    bare = (_ARTICLE.sub("", clean(text).lower().strip().rstrip(".。 ")) for text in options)
+    return dict(zip(LETTERS, bare, strict=False))
+
+
+@cache
+def _one_of(letters: str) -> re.Pattern[str]:
+    return re.compile(f"[{letters}{letters.lower()}]{_ALONE}")

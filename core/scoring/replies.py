@@ -26,6 +26,8 @@ SECOND_THOUGHT = re.compile(
     re.IGNORECASE,
 )
 """All that tells a thought whose opening tag was in the prompt, and which never closed."""
+_DOUBTS = ("wait", "hmm", "let me", "等等")
+"""Each second thought holds one of these."""
 _SETTLES = re.compile(r"\w[.!?。]|\d|\b[A-HJ-Z]\b|(?i:answer|\b(?:yes|no|is|it's)\b)")
 _NEXT_QUESTION = re.compile(
     r"\n[#*\[ ]{0,6}(?:(?:Question|Problem|Exercise|Q) ?\d{0,3}|User|Human|问题|题目)"
@@ -47,7 +49,7 @@ def visible(response: str) -> tuple[int, int]:
         else:
             (opens if tag["open"] else stops).append(tag.start())
     for opening, closing in THOUGHT_MARKS.items():
-        if opening[0] in response:
+        if opening[0] in response and (opening in response or closing in response):
             opens += [at for at in (response.find(opening), response.rfind(opening)) if at >= 0]
             closes += [at + len(closing) for at in (response.rfind(closing),) if at >= 0]
     if response.startswith(("analysis", _FINAL_CHANNEL)) and _FINAL_CHANNEL in response:
@@ -64,7 +66,8 @@ def visible(response: str) -> tuple[int, int]:
 
 def _breaks_off_in_doubt(ending: str) -> bool:
     """As in "the answer is B. But wait…"."""
-    doubt = SECOND_THOUGHT.search(ending)
+    lower = ending.lower()
+    doubt = SECOND_THOUGHT.search(ending) if any(map(lower.__contains__, _DOUBTS)) else None
     return doubt is not None and not _SETTLES.search(ending, doubt.end())
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 Stance = Literal["rejected", "weighed", "mentioned", "chosen"]
@@ -17,6 +17,8 @@ class Found(NamedTuple):
 
 
 UNDECIDED = Found(None)
+_LONGEST = 110
+"""No phrase that `matches_near` looks for is longer."""
 MOST_MENTIONS = 400
 """Prose with more candidates than this is a runaway or a dump of data, and settles on none."""
 REVISION = re.compile(
@@ -27,6 +29,7 @@ REVISION = re.compile(
 _FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "‘’“”「」−–\u3000\xa0\u202f\u200b\ufeff\t\r【】İ、", '\'\'""""--       []I,'
 )
+_FOLDED = re.compile(f"[{''.join(map(chr, _FOLD))}]")
 WRAPPED = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox)\s?\{~?([^{}]{0,200})\}")
 # Each branch opens with a literal, so that the search skips from one such character to the next.
 _MARKUP = re.compile(
@@ -38,8 +41,9 @@ _MARKUP = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[\n。;]|[!?](?=[^\x00-\x7f])")
 _CLAUSE_END = re.compile(
+    r"(?=[^a-z ]| -|\b[abhstw])(?:"
     r"[.!?](?=\s)|[\n。;,:—]|[!?](?=[^\x00-\x7f])| - |但|而是|所以|因此"
-    r"|\b(?:but|so|therefore|thus|hence|because|since|however|while|whereas|and it|and is)\b"
+    r"|\b(?:but|so|therefore|thus|hence|because|since|however|while|whereas|and it|and is)\b)"
 )
 _NEGATION = re.compile(
     r"\b(?:not|never|neither|nor|no|cannot|unlike|without|except|rather than|instead of|other than"
@@ -85,6 +89,7 @@ _CUT_OFF = re.compile(
     r"|about|an|with|for|from|by|than|equals?|gives|if)|[是为得{^]|\d ?-)$"
 )
 _CANNOT_TELL = re.compile(
+    r"(?:(?<![a-z])|(?![a-z]))(?:"
     r"\b(?:can ?not|can't|couldn't|could not|unable to|not able to|no way (?:to|of)|impossible to"
     r"|not possible to|(?:hard|difficult) to)\s(?:\w+ly\s)?(?:be\s)?(?:\w+ly\s)?"
     r"(?:tell|told|determin|say|know|decid|answer|identif|make out|judg|confirm|verif|sure|certain"
@@ -98,22 +103,52 @@ _CANNOT_TELL = re.compile(
     r"|\bplease (?:provide|share|upload|attach) (?:\w+ ){0,2}(?:image|pict|diagr|figure|photo)"
     r"|^\W{0,4}(?:unknown|unclear|uncertain|undetermined|indeterminate|abstain(?:ed)?)\W{0,4}$"
     r"|(?:无法|不能|难以|没法)(?:\w{0,8}?)(?:确定|判断|回答|得知|看清|辨认|确认|作答|计算|求)"
-    r"|不确定|不知道|不清楚|看不清|看不出|信息不足|条件不足|弃答"
+    r"|不确定|不知道|不清楚|看不清|看不出|信息不足|条件不足|弃答)"
 )
 _DOUBT_MARKS = (
     *("not", "n't", "unable", "no ", "possible to", "hard to", "difficult to", "unsure"),
-    *("abstain", "insufficient", "unclear", "please"),
+    *("abstain", "insufficient", "unclear", "please", "unknown", "uncertain", "determin"),
+    *("无法", "不", "难以", "没法", "弃答"),
 )
-"""Each English phrase above holds one of these, which are far quicker to look for."""
+"""Each phrase above holds one of these."""
 
 
 def clean(text: str) -> str:
     """`text` with full-width forms folded and markup blanked; every position stays as it was."""
-    if not text.isascii() or "\t" in text or "\r" in text:
+    if (not text.isascii() or "\t" in text or "\r" in text) and _FOLDED.search(text):
         text = text.translate(_FOLD)
     if "\\" in text:
         text = WRAPPED.sub(lambda m: (m[1] + " ").rjust(len(m[0])), text)
     return _MARKUP.sub(lambda m: " " * len(m[0]), text)
+
+
+def stretches_at(marks: Sequence[str], text: str, lead: int) -> list[list[int]]:
+    """Where a phrase can start that has one of `marks` within its first `lead` characters."""
+    places = []
+    for mark in marks:
+        at = text.find(mark)
+        while at >= 0:
+            places.append(at)
+            at = text.find(mark, at + 1)
+    stretches: list[list[int]] = []
+    for at in sorted(places):
+        if stretches and at - lead <= stretches[-1][1]:
+            stretches[-1][1] = at
+        else:
+            stretches.append([max(0, at - lead), at])
+    return stretches
+
+
+def matches_near(
+    pattern: re.Pattern[str], text: str, stretches: list[list[int]]
+) -> Iterator[re.Match[str]]:
+    """As `finditer`, and many times quicker: it tries only these stretches of a long reply."""
+    position = 0
+    for start, end in stretches:
+        position = max(position, start)
+        while (match := pattern.search(text, position, end + _LONGEST)) and match.start() <= end:
+            yield match
+            position = match.end()
 
 
 def sentence_end(text: str, start: int) -> int:
@@ -185,7 +220,5 @@ def only(mentions: Sequence[Found]) -> Found | None:
 
 def cannot_tell(lower: str) -> Found | None:
     """The last place where the lower-cased text says that it can't tell."""
-    if lower.isascii() and len(lower) > 30 and not any(map(lower.__contains__, _DOUBT_MARKS)):
-        return None
-    matches = list(_CANNOT_TELL.finditer(lower))
+    matches = list(matches_near(_CANNOT_TELL, lower, stretches_at(_DOUBT_MARKS, lower, 24)))
     return Found(None, *matches[-1].span()) if matches else None

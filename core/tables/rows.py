@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,15 +66,17 @@ class NotUnderstood(RegradeError):
     """A file holds something other than what was asked for. In a folder it is passed over."""
 
 
-def in_batches(values: Iterable[T]) -> Iterator[T]:
-    """The same values, made a batch at a time so that one stage's code stays in the CPU's cache.
-
-    The first batches are small, for a caller that wants only a few.
-    """
+def batches_of(values: Iterable[T]) -> Iterator[list[T]]:
+    """The first batches are small, for a caller that wants only a few values."""
     values, size = iter(values), 1
     while batch := list(islice(values, size)):
-        yield from batch
+        yield batch
         size = min(2 * size, _BATCH)
+
+
+def in_batches(values: Iterable[T]) -> Iterator[T]:
+    """The same values, made a batch at a time so that one stage's code stays in the CPU's cache."""
+    return chain.from_iterable(batches_of(values))
 
 
 def as_text(value: object) -> str:

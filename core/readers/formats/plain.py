@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.checks.gates import with_gates
 from core.errors import RegradeError
@@ -12,11 +12,12 @@ from core.readers.columns.answers import Answers, find_answers
 from core.readers.columns.names import Likeness, likeness
 from core.readers.columns.table import Table
 from core.readers.datasets import JoinedQuestions
-from core.readers.grades import BLANK
+from core.readers.grades import BLANK, Grade
 from core.readers.items import Questions
 from core.readers.source import Format, Head, Layout, Result, Source
 from core.readers.transcripts import last_reply, messages_in, passages_in
-from core.records import Attempt, Call, Item
+from core.records import Call, Item
+from core.scoring.ahead import scored_ahead
 from core.tables.cells import as_list
 from core.tables.columns import KNOWN_NAMES, simple_name
 from core.tables.containers import TABLES
@@ -24,6 +25,20 @@ from core.tables.rows import Row, as_flag, as_id, as_text, in_batches
 
 _NO_ERROR = ("", "none", "null", "nan", "false", "0")
 _USAGE = {"latency": float, "prompt_tokens": int, "completion_tokens": int, "cost": float}
+
+
+class _Answer(NamedTuple):
+    """The arguments of `imported_attempt`."""
+
+    run: str
+    response: str | None
+    grade: Grade | None
+    extracted: str | None
+    fields: dict[str, Any]
+
+
+_Read = tuple[str, Item, tuple[_Answer, ...]]
+"""A row's place, its item and its answers, not yet scored."""
 
 
 def table_format(name: str, recognises: Callable[[Head], bool], layout: Layout) -> Format:
@@ -35,7 +50,17 @@ def read_table(source: Source, layout: Layout) -> Iterator[Result]:
     questions = JoinedQuestions(table, dataset) if dataset else Questions(table)
     models = find_answers(questions)
     _check(questions, models[0])
-    return _wide(questions, models) if len(models) > 1 else _long(questions, models[0])
+    return _scored(_wide(questions, models) if len(models) > 1 else _long(questions, models[0]))
+
+
+def _scored(rows: Iterator[_Read]) -> Iterator[Result]:
+    ahead = scored_ahead(rows, lambda row: [(row[1], answer.response) for answer in row[2]])
+    for (where, item, answers), scores in ahead:
+        attempts = (
+            imported_attempt(item, *answer[:-1], **answer.fields, scored=score)
+            for answer, score in zip(answers, scores, strict=True)
+        )
+        yield Result(where, item, tuple(attempts))
 
 
 def _check(questions: Questions, first: Answers) -> None:
@@ -79,7 +104,7 @@ def _may_hide_a_question(table: Table) -> bool:
     return any(sum(text.endswith(("?", "？")) for text in each) > len(each) / 2 for each in texts)
 
 
-def _wide(questions: Questions, models: list[Answers]) -> Iterator[Result]:
+def _wide(questions: Questions, models: list[Answers]) -> Iterator[_Read]:
     table = questions.table
     runs = [table.source.model_run_name(answers.model, True) for answers in models]
     for number, row in enumerate(table.rows(), 1):
@@ -90,10 +115,10 @@ def _wide(questions: Questions, models: list[Answers]) -> Iterator[Result]:
             for run, answers in zip(runs, models, strict=True)
             for attempt in _attempts(questions, answers, row, item, run, shared)
         )
-        yield Result(row.where, item, tuple(attempts))
+        yield row.where, item, tuple(attempts)
 
 
-def _long(questions: Questions, answers: Answers) -> Iterator[Result]:
+def _long(questions: Questions, answers: Answers) -> Iterator[_Read]:
     table = questions.table
     drafts = in_batches(_drafts(questions, answers))
     gated = in_batches((row, with_gates(item), run, repeat) for row, item, run, repeat in drafts)
@@ -103,7 +128,7 @@ def _long(questions: Questions, answers: Answers) -> Iterator[Result]:
             answers = _with_late_columns(questions, answers, row, row.keys() - known)
             known.update(row)
         fields = _row_fields(table, row) | {"repeat": repeat}
-        yield Result(row.where, item, _attempts(questions, answers, row, item, run, fields))
+        yield row.where, item, _attempts(questions, answers, row, item, run, fields)
 
 
 def _with_late_columns(questions: Questions, answers: Answers, row: Row, late: set[str]) -> Answers:
@@ -158,7 +183,7 @@ def _row_fields(table: Table, row: Row) -> dict[str, Any]:
 
 def _attempts(
     questions: Questions, answers: Answers, row: Row, item: Item, run: str, fields: dict[str, Any]
-) -> tuple[Attempt, ...]:
+) -> tuple[_Answer, ...]:
     table = questions.table
     cells = {field: table.cell(row, column) for field, column in answers.columns.items()}
     if not answers.listed:
@@ -204,7 +229,7 @@ def _attempt(
     run: str,
     cells: dict[str, Any],
     fields: dict[str, Any],
-) -> Attempt:
+) -> _Answer:
     response = questions.response(cells.get("response"), item)
     messages = fields.get("messages", ())
     if not answers.response or (response is None and messages and messages[-1].role != "user"):
@@ -222,7 +247,7 @@ def _attempt(
         extracted = extracted or ""
     if "exclude" in questions.table.columns and as_flag(questions.table.value(row, "exclude")):
         grade, response = BLANK, response or ""
-    return imported_attempt(item, run, response, grade, extracted, **fields)
+    return _Answer(run, response, grade, extracted, fields)
 
 
 def _has_two_models(table: Table) -> bool:
