@@ -28,6 +28,7 @@ COMMAND_MODULES = (
     "team",
     "publish",
     "sql",
+    "upkeep",
     "space",
     "doctor",
 )

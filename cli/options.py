@@ -51,7 +51,10 @@ def open_workspace(folder: Path) -> "Workspace":
     """Open a workspace; DuckDB is imported only now, which keeps `--help` quick."""
     from annotations.store.workspace import Workspace
 
-    return Workspace(folder)
+    workspace = Workspace(folder)
+    if damaged := workspace.warning():
+        warn(f"Warning: {damaged}")
+    return workspace
 
 
 def snapshot_of(workspace: "Workspace") -> "Snapshot":

@@ -14,9 +14,9 @@ from typing import Any
 
 import typer
 
-from annotations.store.workspace import Workspace
 from annotations.study.cases_view import cases_of, query_study
 from cli.main import app
+from cli.options import open_workspace
 from core.errors import RegradeError
 
 
@@ -68,12 +68,12 @@ def _command(*words: str) -> Any:
 
 
 def _query(folder: str, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
-    with Workspace(Path(folder)) as workspace:
+    with open_workspace(Path(folder)) as workspace:
         return query_study(workspace, sql, parse_json=True)
 
 
 def _cases(folder: str, run: str | None) -> tuple[list[str], list[tuple[Any, ...]]]:
-    with Workspace(Path(folder)) as workspace:
+    with open_workspace(Path(folder)) as workspace:
         return cases_of(workspace, run)
 
 

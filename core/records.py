@@ -205,6 +205,9 @@ class Run(BaseModel, frozen=True, extra="forbid"):
     details: RunDetails = {}
     generation: int = 0
     """Writing a run with a higher generation retires the attempts of the lower ones."""
+    removed: bool = False
+    renamed: int = 0
+    """How often a run has left this name, taking along the uids that the name gives attempts."""
 
 
 class Call(BaseModel, frozen=True, extra="forbid"):

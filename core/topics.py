@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
+from core.errors import RegradeError
 from core.records import Note
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ class Topic(Generic[T]):
         return Note(topic=self.name, name=name, value=stored, author=author)
 
     def values(self, stored: Mapping[str, Any]) -> Mapping[str, T]:
-        return _Parsed(stored, self._adapter)
+        return _Parsed(self.name, stored, self._adapter)
 
     @cached_property
     def _adapter(self) -> TypeAdapter[T]:
@@ -42,13 +43,19 @@ def no_notes(topic: Topic[T], /) -> Mapping[str, T]:
 class _Parsed(Mapping[str, T]):
     """Parses each value when it is first used: one may be a whole video's tree."""
 
-    def __init__(self, stored: Mapping[str, Any], adapter: TypeAdapter[T]) -> None:
-        self._stored, self._adapter = stored, adapter
+    def __init__(self, topic: str, stored: Mapping[str, Any], adapter: TypeAdapter[T]) -> None:
+        self._topic, self._stored, self._adapter = topic, stored, adapter
         self._parsed: dict[str, T] = {}
 
     def __getitem__(self, name: str) -> T:
         if name not in self._parsed:
-            self._parsed[name] = self._adapter.validate_python(self._stored[name])
+            try:
+                self._parsed[name] = self._adapter.validate_python(self._stored[name])
+            except ValidationError as error:
+                raise RegradeError(
+                    f"The journal's note {name!r} on {self._topic} has a wrong value "
+                    f"({error.errors()[0]['msg']}). Mend its line, or restore a backup."
+                ) from None
         return self._parsed[name]
 
     def __contains__(self, name: object) -> bool:

@@ -10,7 +10,6 @@ from starlette.middleware import Middleware
 from annotations.queue.queue import set_overlap
 from annotations.store.workspace import Workspace
 from annotations.study.cases_view import store_verdicts
-from annotations.study.study import Study
 from core.errors import RegradeError
 from review.access.sign_in import SignInPages
 from review.access.site import Site
@@ -45,8 +44,9 @@ def serve(
         if overlap is not None:
             set_overlap(workspace, overlap)
         site = Site(workspace, host=host, users=roster, space=space, backup=backup)
+        stack.enter_context(site.troubles.serving())
         _launch(site, host, port, private=[folder, *([users] if users else [])])
-        store_verdicts(Study(workspace).snapshot())
+        store_verdicts(workspace)
 
 
 def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> None:

@@ -89,6 +89,8 @@ class RunTally:
     name: str
     model: str
     earlier: Run | None
+    left: Run | None = None
+    """A run that had this name, and has been removed or renamed."""
     status: Literal["imported", "unchanged", "replaced"] = "imported"
     score: Score = field(default_factory=Score)
     first_epoch: int = 1
@@ -97,7 +99,11 @@ class RunTally:
 
     @property
     def generation(self) -> int:
-        return self.earlier.generation + 1 if self.earlier else 0
+        return before.generation + 1 if (before := self.earlier or self.left) else 0
+
+    @property
+    def renamed(self) -> int:
+        return before.renamed if (before := self.earlier or self.left) else 0
 
     def add(self, attempt: Attempt) -> None:
         self.score.add(attempt)

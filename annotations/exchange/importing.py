@@ -12,7 +12,7 @@ from pathlib import Path
 from annotations.exchange import links
 from annotations.exchange.import_report import ImportReport, RunTally, Score
 from annotations.store.same_items import SameItems
-from annotations.store.workspace import Workspace
+from annotations.store.workspace import STAGING, Workspace
 from annotations.study.gathering import benchmark_name, gather
 from annotations.study.study import Study
 from core.about import VERSION
@@ -25,11 +25,12 @@ from core.readers.attachments import MISSING_MEDIA
 from core.readers.keys import same_keys
 from core.readers.results import ImportOptions, Results
 from core.readers.source import Result
-from core.records import Attempt, Item, Media, Record, Run, RunDetails
+from core.records import Attempt, Item, Media, Record, Run, RunDetails, fingerprint
 from core.scoring.rescoring import Rescorer
 from core.tables.rows import in_batches
 
 _PROGRESS_EVERY = 2000
+_COUNT = "SELECT count(*) FROM attempts WHERE run = ?"
 _STORED_KEYS = "SELECT uid, json_extract_string(body, '$.keys.dataset[*]') FROM item_records"
 
 
@@ -37,7 +38,7 @@ class StagedMedia(MediaStore):
     """Keeps new files aside until the import that brings them is known to be good."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace.folder / f".import-{uuid.uuid4().hex}")
+        super().__init__(workspace.folder / f"{STAGING}{uuid.uuid4().hex}")
         self._home = workspace.media
 
     def path(self, media: Media) -> Path:
@@ -59,7 +60,11 @@ class NothingNew(Exception):
     """Ends a write that would only repeat what the workspace has."""
 
 
-def write_staged(workspace: Workspace, records: Callable[[MediaStore], Iterator[Record]]) -> None:
+def write_staged(
+    workspace: Workspace,
+    records: Callable[[MediaStore], Iterator[Record]],
+    check: Callable[[], None] | None = None,
+) -> None:
     """Store records with their media. If reading them raises, no trace is left."""
     media, folder = StagedMedia(workspace), workspace.folder
     had_folder, had_journal = folder.exists(), (folder / "journal").exists()
@@ -70,7 +75,7 @@ def write_staged(workspace: Workspace, records: Callable[[MediaStore], Iterator[
 
     try:
         with few_collections():
-            workspace.write_whole(then_media())
+            workspace.write_whole(then_media(), check)
     except BaseException as error:
         shutil.rmtree(media.folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # A folder that another writer has begun to use stays.
@@ -99,17 +104,16 @@ def import_results(
     workspace.refresh()
     job = _Import(workspace, path, options or ImportOptions(), replace, progress, rescorer)
     name = None if job.options.benchmark is None else benchmark_name(job.options.benchmark)
-    write_staged(workspace, job.records)
+    write_staged(workspace, job.records, job.check_names)
     job.join_benchmarks(name)
     return job.report
 
 
 def described(workspace: Workspace, names: Collection[str]) -> list[str]:
     """Those of the runs that the workspace has, in words, for one who may replace them."""
-    count = "SELECT count(*) FROM attempts WHERE run = ?"
     return [
         f"{run.name!r} (from {run.source or 'an unnamed source'}, with "
-        f"{workspace.query(count, run.name)[0][0]:,} answers{_and_labels(workspace, run.name)})"
+        f"{workspace.query(_COUNT, run.name)[0][0]:,} answers{_and_labels(workspace, run.name)})"
         for run in workspace.runs()
         if run.name in names
     ]
@@ -125,8 +129,10 @@ def _replacing(
 ) -> Attempt:
     """The same answer keeps its uid, and so its labels, though today it is scored otherwise."""
     old = stored.get((attempt.item, attempt.repeat))
-    same = old.uid if old and old.uid != attempt.uid and tally.gives(old, item) else ""
-    return attempt.model_copy(update={"generation": tally.generation, "first_uid": same})
+    uid = fingerprint(attempt.uid, tally.renamed) if tally.renamed else attempt.uid
+    uid = old.uid if old and tally.gives(old, item) else uid
+    first_uid = uid if uid != attempt.uid else ""
+    return attempt.model_copy(update={"generation": tally.generation, "first_uid": first_uid})
 
 
 @dataclass
@@ -145,6 +151,13 @@ class _Import:
     adds_to_items: bool = False
     """It brings new items to a workspace that has some, which may be the same questions."""
 
+    def check_names(self) -> None:
+        """Of two imports under one name at the same time, the later one is refused."""
+        now = self.workspace.runs() + self.workspace.runs(removed=True)
+        for run in now:
+            if (tally := self.report.runs.get(run.name)) and run != (tally.earlier or tally.left):
+                raise self._conflict(run.name)
+
     def join_benchmarks(self, name: str | None) -> None:
         study, report = Study(self.workspace), self.report
         runs = list(report.runs)
@@ -158,6 +171,7 @@ class _Import:
 
     def records(self, media: MediaStore) -> Iterator[Record]:
         earlier = {run.name: run for run in self.workspace.runs()}
+        left = {run.name: run for run in self.workspace.runs(removed=True)}
         groups = dict(self.workspace.query('SELECT uid, "group" FROM item_records'))
         keys = dict(self.workspace.query(_STORED_KEYS))
         other_keys: dict[str, tuple[str, Item]] = {}
@@ -183,11 +197,12 @@ class _Import:
                     other_keys[uid] = where, item
             for attempt in attempts:
                 if (tally := tallies.get(name := attempt.run)) is None:
-                    tally = tallies[name] = RunTally(name, results.models[name], earlier.get(name))
+                    model = results.models[name]
+                    tally = tallies[name] = RunTally(name, model, earlier.get(name), left.get(name))
                 tally.add(attempt)
-                if not tally.earlier:
+                if not (tally.earlier or tally.left):
                     yield attempt
-                elif self.replace:
+                elif self.replace or tally.left:
                     yield _replacing(attempt, item, tally, replaced(name))
             if (pending := pending + len(attempts)) >= _PROGRESS_EVERY:
                 yield from self._updated(richer)
@@ -261,11 +276,19 @@ class _Import:
         if tally.earlier is None:
             return
         tally.status = "unchanged"
-        if tally.earlier.details.get("digest") == tally.digest:
+        [(kept,)] = self.workspace.query(_COUNT, tally.name)
+        same = tally.earlier.details.get("digest") == tally.digest
+        if same and kept == (read := tally.score.outcomes.total()):
             return
         if self.replace:
             tally.status = "replaced"
             return
+        if same:
+            raise RegradeError(
+                f"{self.path}: the run {tally.name!r} came from these results, but the workspace "
+                f"has {kept:,} of its {read:,} answers. Pass --replace to mend it; labels stay.",
+                remedies=("replace",),
+            )
         stored = self.workspace.attempts(tally.name)
         if not tally.is_behind(stored, self.workspace.run_items(tally.name)):
             raise self._conflict(tally.name)
@@ -306,6 +329,7 @@ class _Import:
                 source=self.path.resolve().name,
                 details=details,
                 generation=tally.generation,
+                renamed=tally.renamed,
             )
 
     def _conflict(self, name: str) -> RegradeError:

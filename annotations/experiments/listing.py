@@ -13,7 +13,9 @@ def list_experiments(workspace: Workspace) -> list[tuple[Progress, Run | None]]:
     live = {progress.name: progress for progress in live_runs(workspace.cache_dir)}
     workspace.refresh()
     arms: dict[str, list[Run]] = {}
-    for (body,) in workspace.query("SELECT body FROM run_records ORDER BY tick"):
+    for (body,) in workspace.query(
+        "SELECT body FROM run_records WHERE generation NOT NULL ORDER BY tick"
+    ):
         run = Run.model_validate_json(body)
         name = run.details.get("experiment") or experiment_of(run) or run.name
         arms.setdefault(name, []).append(run)

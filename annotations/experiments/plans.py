@@ -175,6 +175,12 @@ def _without_folders(value: Any) -> Any:
 def _earlier_runs(workspace: Workspace, name: str, runs: Sequence[Run]) -> dict[str, Run]:
     """Those of `runs` that the workspace has begun. Any other use of the name is refused."""
     wanted = {run.name: run for run in runs}
+    for old in workspace.runs(removed=True):
+        if old.name in wanted:
+            raise RegradeError(
+                f"A run that was removed or renamed had the name {old.name!r}. Give a new --name; "
+                "cached replies are used either way."
+            )
     earlier = {}
     for old in workspace.runs():
         if old.name not in wanted and not runs_named(name, [old.name]):

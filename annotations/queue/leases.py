@@ -1,14 +1,17 @@
 """Who has which cases open, so that two reviewers don't do the same one."""
 
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 LEASE_SECONDS = 15.0
+_STALL_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Lease:
     reviewer: str
     runs: frozenset[str]
@@ -16,16 +19,57 @@ class _Lease:
     expires: float
 
 
+class _AwakeClock:
+    """Seconds in which this process has been running: not suspended, swapped out or stalled."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._beating = False
+        self._last = self._lost = 0.0
+
+    def __call__(self) -> float:
+        with self._lock:
+            now = time.monotonic()
+            if not self._beating:
+                self._beating = True
+                threading.Thread(target=self._beat, name="clock", daemon=True).start()
+            elif now - self._last > _STALL_SECONDS:
+                self._lost += now - self._last
+            self._last = now
+            return now - self._lost
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(_STALL_SECONDS / 4)
+            self()
+
+
+_awake = _AwakeClock()
+
+
 class Leases:
     """Each open page renews its lease as it polls. One person's pages never block each other."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, clock: Callable[[], float] = _awake) -> None:
         self._clock = clock
         self._by_page: dict[str, _Lease] = {}
+        self._paused_at: float | None = None
 
     def hold(self, page: str, reviewer: str, runs: Iterable[str], subjects: Iterable[str]) -> None:
         expires = self._clock() + LEASE_SECONDS
         self._by_page[page] = _Lease(reviewer, frozenset(runs), frozenset(subjects), expires)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that keeps every page waiting: its time counts against no lease."""
+        start = self._paused_at = self._clock()
+        try:
+            yield
+        finally:
+            self._paused_at = None
+            if (lost := self._clock() - start) > _STALL_SECONDS / 4:
+                for lease in self._by_page.values():
+                    lease.expires = min(lease.expires + lost, self._clock() + LEASE_SECONDS)
 
     def release(self, page: str) -> None:
         self._by_page.pop(page, None)
@@ -40,6 +84,6 @@ class Leases:
         return Counter(subject for holder, subject in pairs if holder != reviewer)
 
     def _live(self) -> Iterable[_Lease]:
-        now = self._clock()
+        now = self._clock() if self._paused_at is None else self._paused_at
         self._by_page = {page: held for page, held in self._by_page.items() if held.expires > now}
         return self._by_page.values()

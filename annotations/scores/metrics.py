@@ -179,7 +179,10 @@ def run_metrics(study: Snapshot, run: str, by: Sequence[str] = ()) -> Metrics:
         corrected_pass_all=corrected[1],
         confusion=_confusion(board),
         groups=group_scores(board, slice_by(study, board, by)),
-        warnings=board.run.details.get("warnings", []),
+        warnings=[
+            *filter(None, [study.workspace.warning()]),
+            *board.run.details.get("warnings", []),
+        ],
     )
 
 

@@ -29,7 +29,7 @@ SELECT a.uid, i.body->>'provenance' AS provenance, i.body->>'tags' AS tags,
     a.body->>'details' AS details,
     {_FAILED.format("i")} AS on_item, {_FAILED.format("a")} AS on_attempt,
     i.body->>'group_name' AS group_name, i.kind, length(i.question) AS question_length,
-    length(coalesce(a.body->>'response', '')) AS response_length,
+    length(a.response) AS response_length,
     coalesce(json_array_length(i.body, 'options'), 0) AS options,
     coalesce(json_array_length(i.body, 'media'), 0) AS pictures
 FROM live_attempts a JOIN item_records i ON i.uid = a.item WHERE a.run = ?"""

@@ -1,168 +1,200 @@
-"""The DuckDB file: kept level with the journal, and replaced from it when it fails."""
+"""The DuckDB database, kept level with the journal."""
 
+import json
 import logging
 import tempfile
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import TypeVar
-from weakref import WeakValueDictionary
+from typing import Any, NamedTuple, TypeVar
 
 import duckdb
 
-from annotations.store.ingest import KINDS, ingest
-from annotations.store.journal import CHUNK_BYTES, Journal
-from annotations.store.migrations import NewerSchemaError, migrate
-from core.errors import RegradeError
+from annotations.store.ingest import KINDS, TABLES, ingest
+from annotations.store.journal import Journal
+from annotations.store.lines import Line
+from annotations.store.migrations import migrate
+from annotations.store.reading import CHUNK_BYTES, Place, damage, read_on, resumed
 
 T = TypeVar("T")
+Cursor = duckdb.DuckDBPyConnection
 log = logging.getLogger(__name__)
 
-_STORAGE_ERRORS = (
-    duckdb.IOException,
-    duckdb.FatalException,
-    duckdb.InternalException,
-    duckdb.SerializationException,
-    duckdb.TransactionException,
-)
-_NOT_DAMAGE = ("lock on file", "another process", "already open", "space", "quota", "too large",
-               "permission denied", "read-only")  # fmt: skip
+_QUICK_BYTES = 256 << 10
+"""So much of the journal is read in a few hundredths of a second."""
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    # Each checkpoint rewrites the indexes, which a large import would do over and over.
+    "checkpoint_threshold": "256MB",
+    # These take longer than the rest of an import, and a search would have to undo them.
+    "disabled_compression_methods": "fsst,dict_fsst,dictionary,zstd",
+    "arrow_lossless_conversion": True,
+}
 
-# DuckDB's lock keeps out other processes only; a second opener in this one must be told apart.
-_holders: "WeakValueDictionary[Path, Database]" = WeakValueDictionary()
+
+class Level(NamedTuple):
+    """How far a database has come."""
+
+    versions: dict[str, int]
+    """For each kind of record, a `batch` that is no earlier than its latest arrival."""
+    tick: int
+    """The highest of its records'."""
+
+
+class Request(NamedTuple):
+    """Statements, each with its parameters. The last one gives the result."""
+
+    statements: Sequence[tuple[str, Sequence[object]]]
+    read_only: bool = False
 
 
 class Database:
-    """Uses the file if it is free, else memory. Not thread-safe: the workspace holds the lock."""
-
-    connection: duckdb.DuckDBPyConnection
+    """A connection of this process's own, to the file or in memory. Threads use it at once."""
 
     def __init__(self, path: Path | None, journal: Journal) -> None:
-        self._journal = journal
-        self.versions: dict[str, int] = {}
-        """For each kind of record, a `batch` that is no earlier than its latest arrival."""
-        self._batch = 0
-        self._offsets: dict[str, int] = {}
-        self._path: Path | None = None
-        self._open(path)
-
-    def reopen(self, path: Path | None) -> None:
-        self.close()
-        self._open(path)
+        self.path, self._journal = path, journal
+        spill = {"temp_directory": str(Path(tempfile.gettempdir()) / f"regrade-{time.time_ns()}")}
+        self._connection = duckdb.connect(str(path or ":memory:"), config=_SETTINGS | spill)
+        self._idle: list[Cursor] = []
+        self._busy, self._closed = 0, False
+        self._cursors = threading.Condition()
+        self._reading, self._writing = threading.Lock(), threading.Lock()
+        try:
+            self.use(self._start)
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
+        with self._cursors:
+            self._closed = True
+            self._cursors.wait_for(lambda: not self._busy)
+            try:
+                self._connection.close()
+            except duckdb.Error as error:
+                log.warning("The database was not saved (%s). The journal has everything.", error)
+
+    def run(self, request: Request, fetch: Callable[[Cursor], T]) -> T:
+        def alone(cursor: Cursor) -> T:
+            return fetch(cursor.execute(*request.statements[0]))
+
+        def together(cursor: Cursor) -> T:
+            cursor.execute("BEGIN TRANSACTION READ ONLY" if request.read_only else "BEGIN")
+            for statement in request.statements:
+                cursor.execute(*statement)
+            result = fetch(cursor)
+            cursor.commit()
+            return result
+
+        if len(request.statements) == 1:
+            return self.use(together if request.read_only else alone)
+        with self._writing:
+            return self.use(together)
+
+    def use(self, action: Callable[[Cursor], T]) -> T:
+        with self._cursors:
+            if self._closed:
+                raise duckdb.ConnectionException("The database has been closed.")
+            cursor = self._idle.pop() if self._idle else self._new_cursor()
+            self._busy += 1
         try:
-            self.connection.close()
-        except duckdb.Error as error:
-            log.warning("The database was not saved (%s). The journal has everything.", error)
-        if self._path:
-            _holders.pop(self._path, None)
-            self._path = None
+            result = action(cursor)
+            self._idle.append(cursor)
+            return result
+        except BaseException:
+            cursor.close()  # With any transaction that it has open.
+            raise
+        finally:
+            with self._cursors:
+                self._busy -= 1
+                self._cursors.notify_all()
 
-    def catch_up(self) -> None:
-        self.use(self._read_journal)
+    def catch_up(self, *, wait: bool = True, trusted: Collection[str] = ()) -> Level:
+        """Read what is new in the journal, as one change. `trusted` files were just written.
 
-    def use(self, action: Callable[[duckdb.DuckDBPyConnection], T]) -> T:
-        """Run `action`. Damage can lie in any block, so any use may be the one to meet it."""
-        try:
-            return action(self.connection)
-        except duckdb.Error as error:
-            # A failed checksum has no class of its own.
-            storage = isinstance(error, _STORAGE_ERRORS) or type(error) is duckdb.Error
-            if (path := self._path) is None or not storage:
-                raise
-            self.close()
-            self._open(path if _set_aside(path, error) else None)
-            return action(self.connection)
-
-    def _open(self, path: Path | None) -> None:
-        path = path and path.resolve()
-        if path and path not in _holders:
-            for _ in range(2):
-                try:
-                    self._connect(str(path))
-                except (duckdb.Error, UnicodeDecodeError) as error:
-                    if not _set_aside(path, error):
-                        break
-                except NewerSchemaError:
-                    raise RegradeError(
-                        f"{path} was written by a newer Regrade. Upgrade Regrade. "
-                        "The workspace was not changed."
-                    ) from None
+        Without `wait`, much of it is left to a thread of its own, or to the one that is at it.
+        """
+        if self._reading.acquire(blocking=wait):
+            try:
+                if wait or self._unread() < _QUICK_BYTES:
+                    self.use(lambda cursor: self._read(cursor, trusted))
                 else:
-                    self._path = path
-                    _holders[path] = self
-                    return
-        self._connect(":memory:")
+                    threading.Thread(target=self._read_behind, name="journal").start()
+            finally:
+                self._reading.release()
+        return self._level
 
-    def _connect(self, target: str) -> None:
-        spill = Path(tempfile.gettempdir()) / f"regrade-{time.time_ns()}"
-        self.connection = duckdb.connect(
-            target,
-            config={
-                "temp_directory": str(spill),
-                "autoinstall_known_extensions": False,
-                # Each checkpoint rewrites the indexes, which a large import would do over and over.
-                "checkpoint_threshold": "256MB",
-            },
+    def damage(self) -> list[str]:
+        return damage(self._journal, self._places)
+
+    def _new_cursor(self) -> Cursor:
+        own = "SET enable_progress_bar = false; SET VARIABLE regrade = true"
+        return self._connection.cursor().execute(own)
+
+    def _start(self, cursor: Cursor) -> None:
+        migrate(cursor)
+        cursor.execute("SET enable_external_access = false")
+        self._places = {
+            name: Place(**json.loads(place)) if place else Place(longest=size)
+            for name, size, place in cursor.execute("FROM journal_offsets").fetchall()
+        }
+        every = " UNION ALL ".join(f"SELECT tick, batch FROM {table}" for table in TABLES.values())
+        [(tick, batch)] = cursor.execute(f"SELECT max(tick), max(batch) FROM ({every})").fetchall()
+        self._batch: int = batch or 0
+        # The file may hold anything that another process put there, unseen by this one.
+        self._level = Level(dict.fromkeys(KINDS, self._next_batch()), tick or 0)
+
+    def _unread(self) -> int:
+        sizes = (
+            stat.st_size - (place.bytes if stat.st_size > place.size else 0)
+            for name, stat in self._journal.files().items()
+            if not (place := self._places.get(name) or Place()).is_level(stat)
         )
-        try:
-            self.connection.execute("SET enable_progress_bar = false")
-            migrate(self.connection)
-            self._offsets = dict(self.connection.execute("FROM journal_offsets").fetchall())
-            self._read_journal(self.connection)
-            # The file may hold anything that another process put there, unseen by this one.
-            self.versions = dict.fromkeys(KINDS, self._next_batch())
-        except BaseException:
-            self.connection.close()
-            raise
+        return sum(sizes)
 
-    def _read_journal(self, connection: duckdb.DuckDBPyConnection) -> None:
-        chunks: list[bytes] = []
-        offsets: dict[str, int] = {}
+    def _read_behind(self) -> None:
+        try:
+            self.catch_up()
+        except duckdb.Error as error:
+            log.debug("The journal will be read again at the next request (%s).", error)
+
+    def _read(self, cursor: Cursor, trusted: Collection[str]) -> None:
+        files, known = self._journal.files(), self._places
+        changed = [n for n, stat in files.items() if n not in known or not known[n].is_level(stat)]
+        if not changed:
+            return
+        batch, tick, places = self._next_batch(), self._level.tick, {}
+        kinds: set[str] = set()
+        lines: list[Line] = []
         size = 0
-        for name, offset, chunk in self._journal.unread(self._offsets):
-            chunks.append(chunk)
-            offsets[name] = offset
-            if (size := size + len(chunk)) >= CHUNK_BYTES:
-                self._store(connection, b"".join(chunks), offsets)
-                chunks, offsets, size = [], {}, 0
-        if chunks:
-            self._store(connection, b"".join(chunks), offsets)
-
-    def _store(
-        self, connection: duckdb.DuckDBPyConnection, chunk: bytes, offsets: dict[str, int]
-    ) -> None:
-        batch = self._next_batch()
-        connection.begin()
-        try:
-            kinds = ingest(connection, chunk, batch)
-            connection.executemany(
-                "INSERT OR REPLACE INTO journal_offsets VALUES (?, ?)", list(offsets.items())
-            )
-        except BaseException:
-            connection.rollback()
-            raise
-        connection.commit()
-        self._offsets |= offsets
-        self.versions |= dict.fromkeys(kinds, batch)
+        cursor.begin()
+        for name in changed:
+            path = self._journal.folder / name
+            try:
+                place = resumed(known.get(name) or Place(), path, files[name])
+                for line in read_on(path, place, trusted=name in trusted):
+                    lines.append(line)
+                    tick = max(tick, line.tick)
+                    if (size := size + len(line.body) + len(line.response or b"")) > CHUNK_BYTES:
+                        kinds |= ingest(cursor, lines, batch)
+                        lines, size = [], 0
+            except FileNotFoundError:
+                continue
+            places[name] = place
+        kinds |= ingest(cursor, lines, batch)
+        cursor.execute(
+            "INSERT OR REPLACE INTO journal_offsets SELECT unnest($1), unnest($2), unnest($3)",
+            [
+                list(places),
+                [place.bytes for place in places.values()],
+                [json.dumps(vars(place)) for place in places.values()],
+            ],
+        )
+        cursor.commit()
+        self._places = known | places
+        self._level = Level(self._level.versions | dict.fromkeys(kinds, batch), tick)
 
     def _next_batch(self) -> int:
         self._batch = max(time.time_ns(), self._batch + 1)
         return self._batch
-
-
-def _set_aside(path: Path, error: Exception) -> bool:
-    """Move a damaged file away, so that it can be rebuilt. False if damage isn't the trouble."""
-    message = str(error).replace(str(path), "").lower()
-    if any(words in message for words in _NOT_DAMAGE):
-        return False
-    aside = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
-    try:
-        path.replace(aside)
-        if (wal := path.with_name(f"{path.name}.wal")).exists():
-            wal.replace(f"{aside}.wal")
-    except OSError:
-        return False
-    log.warning("%s was damaged. It is kept as %s and rebuilt from the journal.", path, aside.name)
-    return True

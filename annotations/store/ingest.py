@@ -2,11 +2,13 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import duckdb
+import pyarrow as pa
 
-_KIND_STARTS = len(b'{"kind":"')
+from annotations.store.lines import Line
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,9 @@ class _Target:
         changed = [name for name in columns if name not in self.key.split(", ")]
         return f"""
             INSERT INTO {self.table} BY NAME
-            WITH lines AS (SELECT unnest(string_split($lines, chr(10))) AS line),
-            split AS (
-                SELECT json_extract_string(line, ['uid', 'tick', 'record']) AS parts
-                FROM lines WHERE json_valid(line)),
-            typed AS (
-                SELECT parts[1] AS uid, parts[2]::BIGINT AS tick, parts[3] AS body,
-                    json_transform(parts[3], '{json.dumps(self.fields)}') AS r FROM split),
-            found AS (
-                SELECT {", ".join(f"{value} AS {name}" for name, value in columns.items())}
-                FROM typed)
-            SELECT * FROM (
-                SELECT DISTINCT ON ({self.key}) * FROM found
-                ORDER BY {self.key}, ({self.rank}) DESC)
+            SELECT {", ".join(f"{value} AS {name}" for name, value in columns.items())}
+            FROM (SELECT *, json_transform(body, '{json.dumps(self.fields)}') AS r FROM lines)
+            QUALIFY 1 = row_number() OVER (PARTITION BY {self.key} ORDER BY ({self.rank}) DESC)
             ORDER BY tick
             ON CONFLICT ({self.key}) DO UPDATE
             SET {", ".join(f"{name} = excluded.{name}" for name in changed)}
@@ -58,7 +50,7 @@ def _or_zero(*names: str) -> dict[str, str]:
 
 
 _TARGETS = {
-    b"item": _Target(
+    "item": _Target(
         "item_records",
         "uid",
         dict.fromkeys(("id", "question", "kind", "cluster"), "VARCHAR")
@@ -73,13 +65,14 @@ _TARGETS = {
         # Results that lack an item's pictures or evidence don't take them from other runs.
         rank="attachments, tick",
     ),
-    b"run": _Target(
+    "run": _Target(
         "run_records",
         "name",
-        {"name": "VARCHAR", "generation": "INTEGER"},
-        _plain("name") | _or_zero("generation"),
+        {"name": "VARCHAR", "generation": "INTEGER", "removed": "BOOLEAN"},
+        # A removed run has no generation, and so no live attempts.
+        _plain("name") | {"generation": "if(r.removed, NULL, coalesce(r.generation, 0))"},
     ),
-    b"attempt": _Target(
+    "attempt": _Target(
         "attempt_records",
         "slot",
         dict.fromkeys(("run", "item", "answer", "outcome", "scorer"), "VARCHAR")
@@ -91,41 +84,42 @@ _TARGETS = {
         | {
             "slot": "md5_number(concat_ws(' ', r.item, coalesce(r.repeat, 0), r.run))",
             "uid": "uid",
+            "response": "coalesce(json_extract_string(lines_response, '$'), '')",
             "keys": "coalesce(r.keys, [])",
             "flagged": "coalesce(r.flagged, false)",
         },
     ),
-    b"trial": _Target(
+    "trial": _Target(
         "trial_records",
         "parent, kind, model",
         dict.fromkeys(("parent", "kind", "model"), "VARCHAR"),
         _plain("parent", "kind", "model"),
     ),
-    b"note": _Target(
+    "note": _Target(
         "note_records",
         "topic, name",
         {"topic": "VARCHAR", "name": "VARCHAR"},
         _plain("topic", "name"),
     ),
+    "label": _Target(
+        "label_records", "uuid", {"uuid": "VARCHAR", "time": "DOUBLE"}, _plain("uuid", "time")
+    ),
 }
-
-# A label is written once, so this statement, which every key press waits for, can be simple.
-_LABELS = """
-    INSERT OR IGNORE INTO label_records
-    SELECT line->>'$.record.uuid', line->>'$.record.time', line->>'record', line->>'tick', $batch
-    FROM (SELECT unnest(string_split($lines, chr(10))) AS line) WHERE json_valid(line)"""
-
-_STATEMENTS = {kind: target.sql for kind, target in _TARGETS.items()} | {b"label": _LABELS}
-KINDS = tuple(kind.decode() for kind in _STATEMENTS)
+_STATEMENTS = {kind: target.sql for kind, target in _TARGETS.items()}
+KINDS = tuple(_TARGETS)
+TABLES = {kind: target.table for kind, target in _TARGETS.items()}
 
 
-def ingest(connection: duckdb.DuckDBPyConnection, chunk: bytes, batch: int) -> set[str]:
-    """Store whole journal lines, passing over damaged ones. Returns the kinds of record met."""
-    by_kind: dict[bytes, list[bytes]] = defaultdict(list)
-    for line in chunk.split(b"\n"):
-        by_kind[line[_KIND_STARTS : line.find(b'"', _KIND_STARTS)]].append(line)
-    kinds = by_kind.keys() & _STATEMENTS.keys()
-    for kind in kinds:
-        lines = b"\n".join(by_kind[kind]).decode(errors="replace")
-        connection.execute(_STATEMENTS[kind], {"lines": lines, "batch": batch})
-    return {kind.decode() for kind in kinds}
+def ingest(connection: duckdb.DuckDBPyConnection, lines: Sequence[Line], batch: int) -> set[str]:
+    """Store the lines, and return the kinds of record met."""
+    by_kind: dict[str, list[Line]] = defaultdict(list)
+    for line in lines:
+        by_kind[line.kind].append(line)
+    for kind, own in by_kind.items():
+        _, uids, ticks, bodies, responses = zip(*own, strict=True)
+        texts = {"uid": uids, "body": bodies, "lines_response": responses}
+        columns = {name: pa.array(values, pa.large_string()) for name, values in texts.items()}
+        connection.register("lines", pa.table(columns | {"tick": pa.array(ticks, pa.int64())}))
+        connection.execute(_STATEMENTS[kind], {"batch": batch})
+        connection.unregister("lines")
+    return set(by_kind)

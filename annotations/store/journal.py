@@ -1,71 +1,106 @@
 """The journal: append-only JSONL files, one for each writer. The database is derived from it."""
 
+import contextlib
 import os
+import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from io import FileIO
 from pathlib import Path
 
+from annotations.store.lines import line_of
 from core.files import sync_folder, whole_file, write_error
-from core.records import Attempt, Item, Record
+from core.records import Record
 
-CHUNK_BYTES = 16 << 20
+INDEX = "journal.index"
+"""Beside the folder: a name and a size on each line, so that a lost file or ending is noticed."""
 
 
 class Journal:
-    """One writer's view of a `journal/` folder. Not thread-safe: the workspace holds the lock."""
+    """One writer's view of a `journal/` folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._lock = threading.Lock()
         self._file: FileIO | None = None
         self._last_tick = 0
 
-    def append(self, records: Iterable[Record]) -> None:
-        """Add records to this writer's file. They are on disk when this returns."""
-        data = memoryview(b"".join(self._lines(records)))
+    def not_before(self, tick: int) -> None:
+        """Later lines outrank this one, even if the clock has been set back since."""
+        self._last_tick = max(self._last_tick, tick)
+
+    def append(self, records: Iterable[Record]) -> str:
+        """Add records to this writer's file, and name it. They are on disk when this returns."""
+        with self._lock:
+            data = b"".join(self._lines(records))
+            try:
+                # A file that has been moved or replaced, as by a sync tool, is no longer read.
+                while not _is_in_place(file := self._write(data)):
+                    file.close()
+                    self._file = None
+            except OSError as error:
+                raise write_error(self.folder, error) from error
+            return Path(file.name).name
+
+    def add_whole(self, records: Iterable[Record]) -> str:
+        """Add any number of records as a file of their own, and name it: all of them, or none."""
+        return self.add_lines(self._lines(records))
+
+    def add_lines(self, lines: Iterable[bytes]) -> str:
+        with whole_file(path := self._new_path()) as file:
+            file.writelines(lines)
+            size = file.tell()
+        self._index(path, size)
+        return path.name
+
+    def files(self) -> dict[str, os.stat_result]:
+        found = {}
+        for entry in os.scandir(self.folder) if self.folder.is_dir() else ():
+            if entry.name.endswith(".jsonl") and not entry.name.startswith("."):
+                with contextlib.suppress(FileNotFoundError):
+                    found[entry.name] = entry.stat()
+        return dict(sorted(found.items()))
+
+    def indexed(self) -> dict[str, int]:
+        """The least size that each file should have."""
         try:
-            if self._file is None:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                self._file = self._new_path().open("ab", buffering=0)
-                sync_folder(self.folder)
-            while data:
-                data = data[self._file.write(data) :]
-            os.fsync(self._file.fileno())
-        except OSError as error:
-            # The file may end in half a line, which readers skip as long as nothing follows it.
-            self.close()
-            raise write_error(self.folder, error) from error
-
-    def add_whole(self, records: Iterable[Record]) -> None:
-        """Add any number of records as a file of their own: all of them, or none."""
-        with whole_file(self._new_path()) as file:
-            file.writelines(self._lines(records))
-
-    def unread(self, offsets: Mapping[str, int]) -> Iterator[tuple[str, int, bytes]]:
-        """Whole lines past `offsets`, in chunks: (file name, offset after the chunk, the chunk)."""
-        if not self.folder.is_dir():
-            return
-        for entry in sorted(os.scandir(self.folder), key=lambda entry: entry.name):
-            offset = offsets.get(entry.name, 0)
-            if not entry.name.endswith(".jsonl") or entry.stat().st_size <= offset:
-                continue
-            with Path(entry).open("rb") as file:
-                file.seek(offset)
-                while chunk := file.read(CHUNK_BYTES):
-                    if not chunk.endswith(b"\n"):
-                        chunk += file.readline()
-                    whole = chunk.rfind(b"\n") + 1
-                    if whole:
-                        offset += whole
-                        yield entry.name, offset, chunk[:whole]
-                    if whole < len(chunk):
-                        break
+            lines = self.folder.with_name(INDEX).read_bytes().decode(errors="replace").split("\n")
+        except OSError:
+            return {}
+        pairs = (line.split(" ") for line in lines[:-1])
+        return {pair[0]: int(pair[1]) for pair in pairs if len(pair) == 2 and pair[1].isdecimal()}
 
     def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
+        with self._lock:
+            if (file := self._file) is not None:
+                self._file = None
+                with file:
+                    if _is_in_place(file):
+                        self._index(Path(file.name), file.tell())
+
+    def _write(self, data: bytes) -> FileIO:
+        if self._file is None:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._file = FileIO(path := self._new_path(), "a")
+            sync_folder(self.folder)
+            self._index(path, 0)
+        file, size, left = self._file, self._file.tell(), memoryview(data)
+        try:
+            while left:
+                left = left[file.write(left) :]
+            os.fsync(file.fileno())
+        except OSError:
+            # Nothing may follow half a line. Whole ones stay, since a reader may have them.
             self._file = None
+            with contextlib.suppress(OSError), file:
+                file.truncate(size + data.rfind(b"\n", 0, len(data) - len(left)) + 1)
+            raise
+        return file
+
+    def _index(self, path: Path, size: int) -> None:
+        with contextlib.suppress(OSError), self.folder.with_name(INDEX).open("ab") as index:
+            index.write(f"{path.name} {size}\n".encode())
 
     def _new_path(self) -> Path:
         stamp = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
@@ -73,11 +108,13 @@ class Journal:
 
     def _lines(self, records: Iterable[Record]) -> Iterator[bytes]:
         for record in records:
-            self._last_tick = max(time.time_ns(), self._last_tick + 1)
-            uid = record.uid if isinstance(record, Item | Attempt) else ""
-            yield b'{"kind":"%b","uid":"%b","tick":%d,"record":%b}\n' % (
-                type(record).__name__.lower().encode(),
-                uid.encode(),
-                self._last_tick,
-                record.__pydantic_serializer__.to_json(record, exclude_defaults=True),
-            )
+            self._last_tick = tick = max(time.time_ns(), self._last_tick + 1)
+            yield line_of(record, tick)
+
+
+def _is_in_place(file: FileIO) -> bool:
+    try:
+        named = Path(file.name).stat()
+    except FileNotFoundError:
+        return False
+    return os.path.samestat(named, os.fstat(file.fileno())) and named.st_size == file.tell()

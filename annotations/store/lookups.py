@@ -51,7 +51,7 @@ def attempt_details(
 ) -> Iterator[tuple[str, dict[str, Any], str]]:
     """The item, the details and the response of each of these runs' attempts that has details."""
     select = (
-        "SELECT item, body->'details', coalesce(body->>'response', '') FROM live_attempts "
+        "SELECT item, body->'details', response FROM live_attempts "
         "WHERE run = ? AND json_exists(body, '$.details') ORDER BY tick"
     )
     for run in runs:

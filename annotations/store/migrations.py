@@ -160,7 +160,48 @@ SELECT latest.* REPLACE (
 FROM latest, renamed;
 """
 
-MIGRATIONS: tuple[str, ...] = (_TABLES, _VIEWS, _FORMAT_2, _CASES)
+# `place` is a `reading.Place`. A file without one is read again, and so checked.
+_PLACES = """
+ALTER TABLE journal_offsets ADD COLUMN place VARCHAR;
+ALTER TABLE attempt_records ADD COLUMN response VARCHAR;
+"""
+
+_RESPONSES = """
+UPDATE attempt_records SET response = coalesce(body->>'response', '');
+
+CREATE OR REPLACE VIEW live_attempts AS
+SELECT a.* FROM attempt_records a JOIN run_records r
+    ON r.name = a.run AND r.generation = a.generation;
+
+CREATE OR REPLACE VIEW attempts AS
+SELECT a.run, i.id, a.answer, a.outcome, a.repeat, a.keys, i."group", a.response, a.flagged,
+    a.latency, a.prompt_tokens, a.completion_tokens, a.cost, a.item, a.uid AS attempt, a.scorer,
+    a.credit, a.body->>'rationale' AS rationale
+FROM live_attempts a JOIN item_records i ON i.uid = a.item;
+
+CREATE OR REPLACE VIEW runs AS
+SELECT name, body->>'model' AS model, body->>'workflow' AS workflow,
+    coalesce(body->>'status', 'finished') AS status, body->>'source' AS source,
+    coalesce((body->>'seed')::BIGINT, 0) AS seed, body->>'code_version' AS code_version,
+    body->'details' AS details
+FROM run_records WHERE generation NOT NULL;
+
+-- Regrade's own queries have just stored the verdicts, and reviewers may have gone on since.
+CREATE OR REPLACE VIEW cases AS
+SELECT a.run, i.id, a.repeat, a.outcome, coalesce(v.corrected, a.outcome) AS corrected,
+    coalesce(v.keys, a.keys) AS keys, v.cause, coalesce(v.tags, []) AS tags,
+    if(v.attempt IS NULL, a.credit, v.credit) AS credit,
+    json_merge_patch(coalesce(i.body->'provenance', '{}'), coalesce(i.body->'tags', '{}'),
+        json_object(coalesce(i.body->>'group_name', 'group'), i."group"),
+        coalesce(a.body->'details', '{}')) AS fields,
+    a.item, a.uid AS attempt
+FROM live_attempts a JOIN item_records i ON i.uid = a.item
+    LEFT JOIN verdict_records v ON v.attempt = a.uid
+WHERE if(getvariable('regrade') NOT NULL OR (FROM record_stamp) = (FROM verdict_stamp), true,
+    error('The view cases is behind the labels. Run: regrade sql "FROM cases LIMIT 0"'));
+"""
+
+MIGRATIONS: tuple[str, ...] = (_TABLES, _VIEWS, _FORMAT_2, _CASES, _PLACES, _RESPONSES)
 
 
 class NewerSchemaError(Exception):

@@ -6,6 +6,7 @@ from typing import Any
 
 import duckdb
 
+from annotations.store.database import Request
 from annotations.store.workspace import Workspace
 from core.errors import RegradeError
 
@@ -15,27 +16,22 @@ VIEWS = ("cases", "attempts", "labels", "items", "runs", "findings", "label_hist
 def read_only_query(
     workspace: Workspace, sql: str, parameters: Sequence[object] = (), *, parse_json: bool = False
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Column names and rows. From then on, the workspace's connection can open no other file."""
+    """Column names and rows. No connection of Regrade's can open another file."""
 
-    def run(connection: duckdb.DuckDBPyConnection) -> tuple[list[str], list[tuple[Any, ...]]]:
-        statements = connection.extract_statements(sql)
-        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+    def fetch(result: Any) -> tuple[list[str], list[tuple[Any, ...]]]:
+        names, rows = [column[0] for column in result.description], result.fetchall()
+        documents = [parse_json and str(column[1]) == "JSON" for column in result.description]
+        return names, [_parsed(row, documents) for row in rows] if any(documents) else rows
+
+    try:
+        with duckdb.connect(config={"enable_external_access": False}) as parser:
+            kinds = [statement.type for statement in parser.extract_statements(sql)]
+        if kinds != [duckdb.StatementType.SELECT]:
             raise RegradeError(
                 "`regrade sql` is read-only and takes one SELECT. "
                 "To change labels, use `regrade labels import`."
             )
-        connection.execute("SET enable_external_access = false; BEGIN TRANSACTION READ ONLY")
-        try:
-            result = connection.execute(sql, parameters)
-            names, rows = [column[0] for column in result.description], result.fetchall()
-            documents = [parse_json and str(column[1]) == "JSON" for column in result.description]
-            return names, [_parsed(row, documents) for row in rows] if any(documents) else rows
-        finally:
-            connection.rollback()
-
-    try:
-        with workspace.lock:
-            return workspace.database.use(run)
+        return workspace.run_sql(Request([(sql, parameters)], read_only=True), fetch)
     except duckdb.Error as error:
         raise RegradeError(f"{error}\nThe views are: {', '.join(VIEWS)}.") from error
 

@@ -2,15 +2,19 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from annotations.store.database import Database
+from filelock import FileLock
+
+from annotations.store.access import Access
+from annotations.store.database import Request
 from annotations.store.journal import Journal
 from annotations.store.migrations import FORMAT
 from core.errors import RegradeError
-from core.files import whole_file
+from core.files import sweep_drafts, whole_file
 from core.media import MediaStore
 from core.names import runs_named
 from core.records import Attempt, Item, Label, Note, Record, Run
@@ -19,6 +23,11 @@ from core.topics import Topic
 T = TypeVar("T")
 
 MARKER = "workspace.json"
+DATABASE = "regrade.duckdb"
+STAGING = ".import-"
+"""Begins the name of a folder that holds an unfinished import's media."""
+WHOLE_ATTEMPT = """'{"response":' || to_json(response) || ',' || body[2:]"""
+"""An attempt's record, which is stored in two columns."""
 
 
 class Workspace:
@@ -32,11 +41,14 @@ class Workspace:
         self.folder = folder
         self.media = MediaStore(folder / "media")
         self.cache_dir = folder / "cache"
-        self.lock = threading.RLock()
-        self._journal = Journal(folder / "journal")
-        self._format = _check_format(folder)
+        self.journal = Journal(folder / "journal")
+        self._lock = threading.Lock()
+        self._format = check_format(folder)
         self._marked = False
-        self.database = Database(folder / "regrade.duckdb" if self._format else None, self._journal)
+        self._versions: dict[str, int] = {}
+        self.access = Access(folder / DATABASE if self._format else None, self.journal)
+        self.refresh()
+        sweep_drafts(self.journal.folder, also=folder.glob(f"{STAGING}*"))
 
     def __enter__(self) -> Self:
         return self
@@ -45,52 +57,88 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        with self.lock:
-            self._journal.close()
-            self.database.close()
+        self.journal.close()
+        self.access.close()
 
-    def refresh(self) -> None:
-        """Catch up with everything that any process has written."""
-        with self.lock:
-            if not self._format and (found := _check_format(self.folder)):
-                self._format = found
-                self.database.reopen(self.folder / "regrade.duckdb")
-            self.database.catch_up()
+    def refresh(self, *, wait: bool = True, trusted: Sequence[str] = ()) -> None:
+        """Catch up with everything that any process has written.
+
+        Without `wait`, a large import shows at a later call, and then whole.
+        """
+        if not self._format:
+            with self._lock:
+                if not self._format and (found := check_format(self.folder)):
+                    self.access.reopen(self.folder / DATABASE, trusted)
+                    self._format = found
+        level = self.access.use(lambda source: source.catch_up(wait=wait, trusted=trusted))
+        with self._lock:
+            known = self._versions
+            self._versions = {k: max(n, known.get(k, 0)) for k, n in level.versions.items()}
+        self.journal.not_before(level.tick)
 
     def write(self, records: Iterable[Record], *, refresh: bool = True) -> None:
         """Store a few records durably. A crash may keep only the first of them.
 
         A busy writer can pass `refresh=False`; the database then catches up later, in bulk.
         """
-        with self.lock:
-            self._mark()
-            self._journal.append(records)
-            if refresh:
-                self.refresh()
+        self.mark()
+        name = self.journal.append(records)
+        if refresh:
+            self.refresh(trusted=[name])
 
-    def write_whole(self, records: Iterable[Record]) -> None:
-        """Store any number of records in bounded memory: all, or none if the iterable raises."""
+    def write_whole(
+        self,
+        records: Iterable[Record],
+        check: Callable[[], None] | None = None,
+        *,
+        refresh: bool = True,
+    ) -> None:
+        """Store any number of records in bounded memory: all, or none if the iterable raises.
 
-        def then_marked() -> Iterator[Record]:
-            yield from records
-            self._mark()
+        `check` may still refuse them at the end, and no other checked write comes between.
+        """
+        with ExitStack() as until_stored:
 
-        Journal(self._journal.folder).add_whole(then_marked())
-        self.refresh()
+            def then_marked() -> Iterator[Record]:
+                yield from records
+                self.mark()
+                if check:
+                    until_stored.enter_context(FileLock(self.cache_dir / "writing.lock"))
+                    self.refresh()
+                    check()
+
+            name = self.journal.add_whole(then_marked())
+        if refresh:
+            self.refresh(trusted=[name])
+
+    def damage(self) -> list[str]:
+        """What is wrong with the journal's files, as far as they have been read."""
+        return self.access.use(lambda source: source.damage())
+
+    def warning(self) -> str | None:
+        """What anyone who reads a score should know of any damage."""
+        if not (faults := self.damage()):
+            return None
+        more = f" There are {len(faults) - 3:,} more faults." if len(faults) > 3 else ""
+        return (
+            f"The workspace is damaged, so answers or labels may be missing. {' '.join(faults[:3])}"
+            f"{more} Put the file back, or run `regrade workspace repair`."
+        )
+
+    def run_sql(self, request: Request, fetch: Callable[[Any], T]) -> T:
+        return self.access.use(lambda source: source.run(request, fetch))
 
     def query(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         """Rows from Regrade's own SQL. Users' values go in `parameters`."""
-        with self.lock:
-            return self.database.use(lambda db: db.execute(sql, parameters).fetchall())
+        return self.run_sql(Request([(sql, parameters)]), lambda result: list(result.fetchall()))
 
     def columns(self, sql: str, *parameters: object) -> dict[str, Any]:
         """As `query`, but as a NumPy array for each column; NULLs are masked."""
-        with self.lock:
-            return self.database.use(lambda db: db.execute(sql, parameters).fetchnumpy())
+        return self.run_sql(Request([(sql, parameters)]), lambda result: dict(result.fetchnumpy()))
 
-    def runs(self) -> list[Run]:
-        rows = self.query("SELECT body FROM run_records ORDER BY name")
-        return [Run.model_validate_json(body) for (body,) in rows]
+    def runs(self, *, removed: bool = False) -> list[Run]:
+        select = "SELECT body FROM run_records WHERE (generation IS NULL) = ? ORDER BY name"
+        return [Run.model_validate_json(body) for (body,) in self.query(select, removed)]
 
     def runs_of(self, name: str) -> list[Run]:
         """The run called `name`, or else the arms of the experiment called so."""
@@ -110,7 +158,7 @@ class Workspace:
 
     def items(self, uids: Sequence[str] | None = None) -> dict[str, Item]:
         """Items by uid; all of them by default."""
-        rows = self._bodies("item_records", uids)
+        rows = self._rows("uid, body FROM item_records", uids)
         return {uid: Item.model_validate_json(body) for uid, body in rows}
 
     def run_items(self, run: str) -> dict[str, Item]:
@@ -124,12 +172,15 @@ class Workspace:
 
     def attempts(self, run: str) -> list[Attempt]:
         """A run's attempts in full. For counting, the views and `Study` are much quicker."""
-        rows = self.query("SELECT body FROM live_attempts WHERE run = ? ORDER BY tick", run)
+        rows = self.query(
+            f"SELECT {WHOLE_ATTEMPT} FROM live_attempts WHERE run = ? ORDER BY tick", run
+        )
         return [Attempt.model_validate_json(body) for (body,) in rows]
 
     def attempts_by_uid(self, uids: Sequence[str]) -> dict[str, Attempt]:
-        rows = self._bodies("attempt_records", uids)
-        return {uid: Attempt.model_validate_json(body) for uid, body in rows}
+        """A renamed run's attempts are stored under both names, and the later one counts."""
+        rows = self._rows(f"uid, tick, {WHOLE_ATTEMPT} FROM attempt_records", uids)
+        return {uid: Attempt.model_validate_json(body) for uid, _, body in sorted(rows)}
 
     def labels(self) -> list[Label]:
         """Every label row ever written, undos included, oldest first."""
@@ -148,10 +199,10 @@ class Workspace:
 
     def version(self, kind: str) -> int:
         """Rises whenever records of a kind, such as `attempt`, arrive."""
-        return self.database.versions.get(kind, 0)
+        return self._versions.get(kind, 0)
 
-    def _bodies(self, table: str, uids: Sequence[str] | None) -> list[tuple[Any, ...]]:
-        select = f"SELECT uid, body FROM {table}"
+    def _rows(self, what: str, uids: Sequence[str] | None) -> list[tuple[Any, ...]]:
+        select = f"SELECT {what}"
         if uids is None:
             return self.query(f"{select} ORDER BY tick")
         if len(uids) > 200:
@@ -162,17 +213,17 @@ class Workspace:
         marks = ", ".join("?" * len(uids))
         return self.query(f"{select} WHERE uid IN ({marks})", *uids) if uids else []
 
-    def _mark(self) -> None:
+    def mark(self) -> None:
         """Before a line of this format is written, so that an older release refuses the folder."""
         if self._marked:
             return
-        if not (self.folder / MARKER).exists() or _check_format(self.folder) < FORMAT:
+        if not (self.folder / MARKER).exists() or check_format(self.folder) < FORMAT:
             with whole_file(self.folder / MARKER) as file:
                 file.write(json.dumps({"format": FORMAT}).encode() + b"\n")
         self._marked = True
 
 
-def _check_format(folder: Path) -> int:
+def check_format(folder: Path) -> int:
     """The format of the workspace in `folder`, or 0. A newer Regrade's is refused untouched."""
     if folder.exists() and not folder.is_dir():
         raise RegradeError(f"{folder} is a file. Give --workspace a folder.")

@@ -2,11 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import duckdb
-
+from annotations.store.database import Request
 from annotations.store.sql import read_only_query
 from annotations.store.workspace import Workspace
 from annotations.study.board import STATES, UNREVIEWED, Board
@@ -14,7 +13,7 @@ from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
 
 _OF_RUNS = """
-SELECT c.* FROM cases c JOIN attempt_records a ON a.uid = c.attempt
+SELECT c.* FROM cases c JOIN live_attempts a ON a.uid = c.attempt
 WHERE list_contains(?, c.run) ORDER BY c.run, a.tick"""
 _STORE = """
 INSERT INTO verdict_records BY NAME
@@ -28,30 +27,31 @@ def query_study(
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
     """A user's query, with the view brought level first if the query may read it."""
     if "cases" in sql.lower():
-        store_verdicts(Study(workspace).snapshot())
+        store_verdicts(workspace)
     return read_only_query(workspace, sql, parse_json=parse_json)
 
 
 def cases_of(workspace: Workspace, name: str | None) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The view's rows for a run, an experiment or a benchmark, in the order of their files."""
-    store_verdicts(study := Study(workspace).snapshot())
+    study = Study(workspace).snapshot()
     runs = [run.name for run in study.runs_of(name)] if name else list(study.runs)
+    store_verdicts(workspace)
     return read_only_query(workspace, _OF_RUNS, [runs], parse_json=True)
 
 
-def store_verdicts(study: Snapshot) -> None:
-    """Bring the view level. `study` must have seen all that its workspace has read."""
+def store_verdicts(workspace: Workspace) -> None:
+    """Bring the view level. A label that comes meanwhile leaves it behind, never wrong."""
+    workspace.refresh()
+    [(stamp,)] = workspace.query("SELECT stamp::VARCHAR FROM record_stamp")
+    study = Study(workspace).snapshot()
     boards = map(study.board, study.runs) if study.version else ()
     rows = json.dumps([row for board in boards for row in _touched(study, board)])
-
-    def store(connection: duckdb.DuckDBPyConnection) -> None:
-        # Without a stamp the view refuses to answer, so a failure part-way shows no wrong row.
-        connection.execute("DELETE FROM verdict_stamp; DELETE FROM verdict_records")
-        connection.execute(_STORE, [rows])
-        connection.execute("INSERT INTO verdict_stamp FROM record_stamp")
-
-    with study.workspace.lock:
-        study.workspace.database.use(store)
+    statements: list[tuple[str, Sequence[object]]] = [
+        ("DELETE FROM verdict_stamp; DELETE FROM verdict_records", []),
+        (_STORE, [rows]),
+        ("INSERT INTO verdict_stamp VALUES (?::HUGEINT)", [stamp]),
+    ]
+    workspace.run_sql(Request(statements), lambda result: None)
 
 
 def _touched(study: Snapshot, board: Board) -> Iterator[dict[str, Any]]:

@@ -1,24 +1,31 @@
 """Finding cases by outcome, verdict, slice and text, and putting them in order."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from annotations.queue.queue import Ticket
 from annotations.slices.columns import Column, natural_order, review_columns
 from annotations.slices.slicing import UnknownField, slice_by
+from annotations.store.workspace import Workspace
 from annotations.study.board import CORRECT, DROPPED, STATES, Board, attempted
 from annotations.study.earlier import labelled_before
+from annotations.study.shared_sample import lots_of
 from annotations.study.snapshot import Snapshot
 
 _SEARCH = """
-SELECT a.uid FROM live_attempts a JOIN item_records i ON i.uid = a.item
-WHERE a.run = $1 AND contains(lower(concat_ws(chr(10), i.id, i.question,
-    array_to_string((i.body->'options')::VARCHAR[], chr(10)), a.body->>'response')), lower($2))"""
+WITH asked AS (
+    SELECT uid FROM item_records WHERE regexp_matches(concat_ws(chr(10), id, question,
+        array_to_string((body->'options')::VARCHAR[], chr(10))), $2, 'il'))
+SELECT ('0x' || uid[1:16])::UBIGINT AS lot FROM attempt_records
+WHERE list_contains($1, run) AND (item IN (FROM asked) OR regexp_matches(response, $2, 'il'))"""
 
 
 class CaseFilter(BaseModel, frozen=True, extra="forbid"):
@@ -62,6 +69,10 @@ class Matches:
 def find_cases(study: Snapshot, wanted: CaseFilter) -> Matches:
     boards = study.boards(wanted.run) if wanted.run else list(map(study.board, study.runs))
     found = [np.flatnonzero(_matching(study, board, wanted)) for board in boards]
+    if text := wanted.search.strip():
+        lots = pd.Index(np.union1d(lots_with(study, wanted), lots_of(_remarked(study, text))))
+        pairs = zip(boards, found, strict=True)
+        found = [rows[lots.get_indexer(board.lot[rows]) >= 0] for board, rows in pairs]
     places = np.repeat(np.arange(len(boards)), [len(rows) for rows in found])
     rows = np.concatenate([np.zeros(0, np.intp), *found])
     if len(rows) and (field := wanted.sort.removeprefix("-")):
@@ -71,6 +82,22 @@ def find_cases(study: Snapshot, wanted: CaseFilter) -> Matches:
         order = np.argsort(ranks if field == wanted.sort else -ranks, kind="stable")
         places, rows = places[order], rows[order]
     return Matches(boards, places, rows)
+
+
+def lots_with(study: Snapshot, wanted: CaseFilter) -> NDArray[np.uint64]:
+    """The attempts whose question or response has the text. A queue asks again at each poll."""
+    runs = [run.name for run in study.runs_of(wanted.run)] if wanted.run else list(study.runs)
+    versions = tuple(map(study.workspace.version, ("item", "attempt")))
+    return _searched(weakref.ref(study.workspace), tuple(runs), wanted.search.strip(), versions)
+
+
+@lru_cache(maxsize=32)
+def _searched(
+    workspace: "weakref.ref[Workspace]", runs: tuple[str, ...], text: str, versions: object
+) -> NDArray[np.uint64]:
+    opened = workspace()
+    assert opened
+    return np.asarray(opened.columns(_SEARCH, list(runs), text)["lot"], np.uint64)
 
 
 def values_of(study: Snapshot, board: Board, field: str) -> NDArray[np.object_]:
@@ -106,20 +133,16 @@ def _matching(study: Snapshot, board: Board, wanted: CaseFilter) -> NDArray[np.b
             keep[:] = False
     if wanted.tag:
         keep &= review_columns(study, board)["tag"].holds(wanted.tag, len(board))
-    if text := wanted.search.strip():
-        found = {uid for (uid,) in study.workspace.query(_SEARCH, board.run.name, text)}
-        found |= _remarked(study, text)
-        keep &= np.fromiter(map(found.__contains__, board.uid), np.bool_, len(board))
     return keep
 
 
-def _remarked(study: Snapshot, text: str) -> set[str]:
+def _remarked(study: Snapshot, text: str) -> list[str]:
     """From the snapshot's labels, not the database's, since it may leave out blind ones."""
-    return {
+    return [
         label.subject
         for label in study.book.current()
         if text.casefold() in "\n".join((label.note, *label.tags)).casefold()
-    }
+    ]
 
 
 def _has_outcome(board: Board, outcome: str) -> NDArray[np.bool_]:

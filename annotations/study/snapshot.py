@@ -126,8 +126,14 @@ class Snapshot:
 
     def with_labels(self, labels: Iterable[Label]) -> "Snapshot":
         """The next snapshot; only the latest has one. It stores nothing: see `Study.add_labels`."""
+        known = self.book.by_uuid
+        new = [one for one in map(self.taxonomy.current, labels) if known.get(one.uuid) != one]
+        if not new:
+            return self
+        if any(label.uuid in known for label in new):
+            return self._afresh(self.book.links, known | {label.uuid: label for label in new})
         book = self.book.copy()
-        changed = book.add(map(self.taxonomy.current, labels))
+        changed = book.add(new)
         return replace(self, book=book, version=self._after(changed))
 
     def with_taxonomy(self, taxonomy: Taxonomy) -> "Snapshot":
@@ -142,9 +148,12 @@ class Snapshot:
 
     def with_links(self, links: Links) -> "Snapshot":
         """Every label is read again, since it may now be about other items too, or no longer."""
+        return self._afresh(links, self.book.by_uuid)
+
+    def _afresh(self, links: Links, labels: Mapping[str, Label]) -> "Snapshot":
         before = self._after(self.book.items())
         empty = replace(self, book=LabelBook(links), version=before)
-        return empty.with_labels(list(self.book.by_uuid.values()))
+        return empty.with_labels(list(labels.values()))
 
     def with_amended_keys(self, keys: Mapping[str, tuple[str, ...]]) -> "Snapshot":
         changed = {item for item, _ in keys.items() ^ self.amended_keys.items()}
@@ -155,6 +164,8 @@ class Snapshot:
         return len(self._shared.changes)
 
     def _outcome(self, attempt: Attempt) -> str:
+        if attempt.run not in self.runs:
+            return attempt.outcome
         board = self.board(attempt.run)
         rows = (row for row in board.rows.get(attempt.item, ()) if board.uid[row] == attempt.uid)
         return next((STATES[board.corrected[row]] for row in rows), attempt.outcome)

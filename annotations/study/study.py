@@ -13,7 +13,7 @@ from annotations.study.links import LINKS, Links
 from annotations.study.shared_sample import DRAWS, SharedSample
 from annotations.study.snapshot import Boards, Snapshot
 from annotations.study.trials import with_new_trials
-from core.records import Label, Record
+from core.records import Label
 from core.topics import Topic
 
 SETTINGS = Topic[float | str]("settings", float | str)
@@ -35,11 +35,11 @@ class Study:
         """The labels and scores as they stood at the last `refresh`. No later label changes it."""
         return replace(self._now)
 
-    def refresh(self) -> None:
-        """Take in whatever any process has written since the last call."""
+    def refresh(self, *, wait: bool = True) -> None:
+        """Take in whatever any process has written. `wait` is as for `Workspace.refresh`."""
         workspace = self.workspace
+        workspace.refresh(wait=wait)
         with self._lock:
-            workspace.refresh()
             before = self._seen.copy()
             if (since := self._news("attempt")) is not None and self._boards.in_use:
                 changed = "SELECT DISTINCT run FROM attempt_records WHERE batch > ?"
@@ -76,21 +76,30 @@ class Study:
     @contextmanager
     def changing(self) -> Iterator[Snapshot]:
         """For a write that rests on what it reads: no other thread's labels come between."""
+        self.workspace.refresh()
         with self._lock:
             self.refresh()
             yield self.snapshot()
             self.refresh()
 
-    def add_labels(self, labels: Sequence[Label]) -> None:
-        """Store labels durably, all or none. One whose UUID is here already is passed over."""
+    def add_labels(self, labels: Sequence[Label], *, wait: bool = True) -> None:
+        """Store labels durably, all or none. One whose UUID is here already is passed over.
+
+        Without `wait` they are in the snapshots at once, and in the database, which may be busy
+        with an import, after a later `refresh`.
+        """
         with self._lock:
             book = self._now.book
             new = [label for label in labels if label.uuid not in book.by_uuid]
-            records: list[Record] = [*self._now.benchmarks.notes_before(new, book), *new]
+            notes = list(self._now.benchmarks.notes_before(new, book))
             if len(new) > 1:
-                self.workspace.write_whole(records)
+                self.workspace.write_whole([*notes, *new], refresh=False)
             elif new:
-                self.workspace.write(records)
+                self.workspace.write([*notes, *new], refresh=False)
+            self._now = self._now.with_labels(new)
+            if notes:
+                self.refresh()
+        if wait:
             self.refresh()
 
     def _news(self, kind: str) -> int | None:

@@ -28,6 +28,7 @@ def open_disputes(study: Snapshot) -> list[Dispute]:
         for subject, verdict in book.cause_verdicts.items()
         if verdict.cause == "disputed"
     ]
+    split = [labels for labels in split if labels[0].run in (None, *study.runs)]
     covered = {labels[0].item for labels in split}
     split += [
         book.votes(item)

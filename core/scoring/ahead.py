@@ -109,7 +109,7 @@ def _start() -> "subprocess.Popen[bytes]":
 
 
 def serve() -> None:
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         replies = [
             (Item(id="", **dict(zip(_FIELDS, fields, strict=True))), response)
             for fields, response in pickle.load(sys.stdin.buffer)

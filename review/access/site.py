@@ -21,6 +21,7 @@ from core.errors import RegradeError
 from review.access.sandboxes import Sandboxes
 from review.access.sign_in import SignIns
 from review.access.space import Space
+from review.access.troubles import Troubles
 from review.access.users import Users
 
 P = ParamSpec("P")
@@ -72,7 +73,8 @@ class Site:
         space: Space | None = None,
         backup: HubBackup | None = None,
     ) -> None:
-        self.users, self.space, self._backup = users, space, backup
+        self.users, self.space = users, space
+        self.troubles = Troubles(workspace, backup)
         self.sign_ins = SignIns(users, workspace.folder) if users else None
         self.trusted = is_loopback(host) and not (users or space)
         """Whether any visit can be trusted. If not, tabs leave out what only the owner may use."""
@@ -101,7 +103,7 @@ class Site:
         )
         typed = unquote(http.cookies.get("regrade_reviewer", "")).strip()[:MAX_NAME]
         if refresh:
-            self._home.refresh()
+            self._home.refresh(wait=False)
         home = self._home.snapshot()
         own_runs = len(home.runs) if home.has_items else None
         # The cookie holds a count of runs, so that the next run or import leads back from the demo.
@@ -116,7 +118,7 @@ class Site:
             may_adjudicate=roster.adjudicates(name) if roster else True,
             demo=on_demo,
             own_runs=own_runs,
-            warning=self._backup.trouble if self._backup else None,
+            warning=self.troubles.first(),
         )
 
     def _signed_in_name(self, http: Request) -> str:

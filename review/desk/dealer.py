@@ -13,7 +13,7 @@ from annotations.queue.queue import Queue, Ticket, locate, set_overlap
 from annotations.queue.second_look import SecondLook
 from annotations.queue.stale import rewritten_since
 from annotations.study.board import CORRECT, Board
-from annotations.study.search import CaseFilter, find_cases
+from annotations.study.search import CaseFilter, find_cases, lots_with
 from annotations.study.snapshot import Snapshot
 from annotations.study.study import Study
 from annotations.team.blindness import blind_items, seen_by
@@ -206,8 +206,12 @@ _dealers: "WeakKeyDictionary[Study, Dealer]" = WeakKeyDictionary()
 
 
 def answer_poll(visit: Visit, body: dict[str, Any]) -> dict[str, Any]:
-    with (dealer := _dealers.setdefault(visit.study, Dealer())).lock:
-        return dealer.poll(visit, Poll.model_validate(body))
+    """A search is done before the pages take turns, and the queue then finds it cached."""
+    poll, dealer = Poll.model_validate(body), _dealers.setdefault(visit.study, Dealer())
+    if poll.mode == "filtered" and poll.filter.search.strip():
+        lots_with(visit.study.snapshot(), poll.filter)
+    with dealer.lock, dealer.leases.paused():
+        return dealer.poll(visit, poll)
 
 
 def leave(visit: Visit, body: dict[str, Any]) -> None:

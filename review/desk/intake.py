@@ -10,6 +10,7 @@ from annotations.study.labels import annotated, label_like, new_label
 from annotations.study.snapshot import Snapshot
 from core.causes import has_effect
 from core.errors import RegradeError
+from core.files import WriteError
 from core.records import LETTERS, Item, Label
 from core.scoring.answers import parse_keys
 from review.access.site import MAX_NAME, Visit
@@ -63,11 +64,14 @@ def take_labels(visit: Visit, sent: Sequence[dict[str, Any]]) -> Receipt:
                 if not (item := items.get(str(row.get("item")))):
                     receipt.foreign.append(uuid)
                     continue
-                visit.study.add_labels(_rows(visit, study, _Sent.model_validate(row), item))
+                rows = _rows(visit, study, _Sent.model_validate(row), item)
+                visit.study.add_labels(rows, wait=False)
             receipt.saved.append(uuid)
         except ValidationError as error:
             first = error.errors()[0]
             receipt.refused[uuid] = f"{first['loc'][0]}: {first['msg']}."
+        except WriteError:
+            raise  # The page keeps its outbox, and sends it again.
         except RegradeError as error:
             receipt.refused[uuid] = str(error)
     return receipt

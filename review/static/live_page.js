@@ -29,6 +29,7 @@ export const choose = (view, choice) => choices.set(view, choice);
 export function mount(page, view) {
   let latest = 0;
   let typing;
+  let asking;
 
   function paint(html) {
     const before = page.contains(document.activeElement) && document.activeElement;
@@ -45,8 +46,13 @@ export function mount(page, view) {
   async function load() {
     const turn = ++latest;
     page.ariaBusy = "true";
+    // One request at a time: of those that wait, only the latest is sent.
+    await asking;
+    if (turn !== latest) return;
     try {
-      const html = await call(view, choices.get(view) ?? {}, { timeout: TIMEOUT_MS });
+      const asked = call(view, choices.get(view) ?? {}, { timeout: TIMEOUT_MS });
+      asking = asked.catch(() => {});
+      const html = await asked;
       if (turn === latest) paint(html);
     } catch (error) {
       page.querySelector(":scope > [role=alert]")?.remove();

@@ -7,7 +7,9 @@ from review.desk.intake import take_labels
 def send(study, uuid, **fields):
     board = study.board("r")
     label = {"uuid": uuid, "subject": board.uid[0], "item": board.item[0], "cause": "model_error"}
-    return take_labels(Visit(study, study.workspace, "ana"), [label | fields])
+    receipt = take_labels(Visit(study, study.workspace, "ana"), [label | fields])
+    study.refresh()
+    return receipt
 
 
 def test_a_label_sent_twice_is_stored_once(study):

@@ -2,6 +2,7 @@
 import { actionsFor } from "./actions.js";
 import { firstCase, keepPlace, queueIn } from "./address.js";
 import { listen } from "./input.js";
+import { nameMissingMedia } from "./missing_media.js";
 import { stored } from "./outbox.js";
 import { Screen } from "./screen.js";
 import { Session } from "./session.js";
@@ -54,6 +55,7 @@ export function mount(root, options) {
     if (event.key === "Enter" && event.target.matches("[data-open-case]")) onLink(event, session, actions);
   });
   listen(session, screen, actions);
+  nameMissingMedia();
   document.addEventListener("click", (event) => onLink(event, session, actions));
   document.addEventListener("visibilitychange", () => session.poll());
   window.addEventListener("pagehide", () => {
