@@ -9,8 +9,6 @@ Typeset maths (MATH) and transcripts (tau-bench) need the public datasets.
 import argparse
 import json
 import multiprocessing
-import os
-import shutil
 import socket
 import tempfile
 import time
@@ -24,12 +22,13 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
 
 from annotations.exchange.importing import import_results
 from annotations.store.workspace import Workspace
 from annotations.study.study import Study
 from benchmarks import DATASETS
+from benchmarks.serving import chromium, free_port
 from core.records import Item, Label, Record, Run
 from core.scoring.answers import score_response
 
@@ -137,9 +136,7 @@ def serve_plain(folder: Path, port: int) -> None:
 def running(
     server: Callable[[Path, int], None], fill: Callable[[Path], None] = make_cases
 ) -> Iterator[str]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as scratch:
         fill(Path(scratch))
         spawn = multiprocessing.get_context("spawn")
@@ -190,10 +187,8 @@ def main() -> None:
         if (results / file).exists():
             app = running(serve_regrade, partial(import_cases, results / file))
             apps[f"Regrade, {name}"] = app, ["[data-subject]", ""]
-    path = os.environ.get("REGRADE_CHROMIUM") or shutil.which("chromium")
     figures: dict[str, list[float]] = {}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+    with chromium() as browser:
         for name, (app, selectors) in apps.items():
             with app as url:
                 figures[name] = [p95(browser, url, selectors, delay) for delay in DELAYS]

@@ -1,156 +1,197 @@
-"""Import, labelling and metrics at 100,000 and 1,000,000 attempts, a tenth of them labelled.
+"""Import, commands, search and a busy app on 20 runs of real replies, at a tenth and at full size.
 
-Each size runs in a process of its own, so that its peak memory is its own. The import's baseline
-is `json.loads` on the same lines.
+Everything goes through the real command and the real server. One attempt in a hundred is labelled
+before the app starts. Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
 import json
-import multiprocessing
-import random
-import resource
+import os
+import statistics
+import subprocess
+import sys
 import tempfile
 import time
-import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
-from annotations.exchange.importing import import_results
-from annotations.scores.metrics import run_metrics
-from annotations.store.workspace import Workspace
-from annotations.study.snapshot import Snapshot
-from annotations.study.study import Study
-from core.readers.results import ImportOptions
-from core.records import Label
-from review.access.site import Visit
-from review.desk.dealer import answer_poll
+from benchmarks import DATASETS
+from benchmarks.real_replies import write_runs
+from benchmarks.serving import REGRADE, Reviewer, chromium, free_port, listening, peak_megabytes
 
-KEY_PRESSES = 100
+RUNS, REVIEWERS, PACE, ROUNDS = 20, 50, 2.0, 15
+RUN = "runs/run0"
+SEARCHES = ("t", "tri", "triangle", "the answer", "\\frac{1}", "Zebra", "radius of", "therefore")
+_BARE_APP = """
+import sys, gradio as gr
+with gr.Blocks() as app:
+    gr.HTML("<p data-subject>A case</p>")
+app.launch(server_port=int(sys.argv[1]), ssr_mode=False)"""
 
-
-def write_results(path: Path, count: int, seed: int) -> None:
-    chance = random.Random(seed)
-    with path.open("w") as file:
-        for n in range(count):
-            key = "ABCD"[n % 4]
-            said = key if chance.random() < 0.7 else chance.choice("ABCD")
-            row = {
-                "id": f"q{n}",
-                "question": f"Where is mug number {n} in relation to the lamp?",
-                "options": ["left of it", "right of it", "above it", f"{n} steps behind it"],
-                "answer": key,
-                "response": f"Answer: {said}",
-                "group": f"group {n % 20}",
-            }
-            file.write(json.dumps(row) + "\n")
+Figures = dict[str, tuple[float, float | None]]
+"""Each with its baseline."""
 
 
-def tenth_labelled(study: Snapshot) -> Iterator[Label]:
-    for number, run in enumerate(study.runs):
-        board = study.board(run)
-        for row in range(number % 10, len(board), 10):
-            yield Label(
-                uuid=str(uuid.uuid4()),
-                item=board.item[row],
-                attempt=board.uid[row],
-                run=run,
-                reviewer=f"r{row % 7}",
-                cause="model_error" if row % 9 else "question_defect",
-                time=time.time(),
-            )
-
-
-def timed(action: Callable[[], Any]) -> tuple[float, Any]:
+def command(workspace: Path, *words: object) -> tuple[float, float]:
+    """Its seconds, and its peak memory in MB."""
     start = time.perf_counter()
-    result = action()
-    return time.perf_counter() - start, result
+    arguments = [*REGRADE, *map(str, words), "--workspace", str(workspace)]
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    assert status == 0, words
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def import_all(folder: Path, attempts: int, runs: int) -> dict[str, float]:
-    seconds = baseline = 0.0
-    with Workspace(folder / "workspace") as workspace:
-        for number in range(runs):
-            write_results(path := folder / "results.jsonl", attempts // runs, number)
-            start = time.perf_counter()
-            with path.open() as lines:
-                for line in lines:
-                    json.loads(line)
-            parsed = time.perf_counter()
-            import_results(workspace, path, ImportOptions(run=f"run{number}"))
-            seconds, baseline = seconds + time.perf_counter() - parsed, baseline + parsed - start
+def importing(workspace: Path, files: list[Path], questions: int) -> Figures:
+    start = time.perf_counter()
+    for path in files:
+        with path.open(encoding="utf-8") as lines:
+            for line in lines:
+                json.loads(line)
+    parsing = time.perf_counter() - start
+    seconds, megabytes = command(workspace, "import", files[0].parent, "--run", "runs")
+    labels = workspace.with_name("labels.csv")
+    rows = (f"runs/run{n % RUNS},q{n},ana,model_error\n" for n in range(0, questions, 100 // RUNS))
+    labels.write_text("".join(["run,id,reviewer,cause\n", *rows]), encoding="utf-8")
+    command(workspace, "labels", "import", labels)
     return {
-        "import, rows a second": attempts / seconds,
-        "import, times json.loads": seconds / baseline,
-        "import, peak MB": peak_megabytes(),
+        "import, s (json.loads)": (seconds, parsing),
+        "import, rows a second": (len(files) * questions / seconds, None),
+        "import, peak MB": (megabytes, None),
     }
 
 
-def add_labels(folder: Path) -> None:
-    with Workspace(folder / "workspace") as workspace:
-        study = Study(workspace)
-        study.add_labels(list(tenth_labelled(study.snapshot())))
+def starting(workspace: Path) -> Figures:
+    def to_first_case(program: Callable[[int], list[object]]) -> float:
+        port, page = free_port(), browser.new_page()
+        start = time.perf_counter()
+        with listening(program(port), port):
+            page.goto(f"http://127.0.0.1:{port}/?run={RUN}")
+            page.wait_for_selector("[data-subject]")
+            seconds = time.perf_counter() - start
+            page.close()
+        return seconds
+
+    with chromium() as browser:
+        pairs = [
+            (
+                to_first_case(lambda port: serve_command(workspace, port)),
+                to_first_case(lambda port: [sys.executable, "-c", _BARE_APP, port]),
+            )
+            for _ in range(5)
+        ]
+    ours, bare = map(statistics.median, zip(*pairs, strict=True))
+    return {"serve to the first case, s (a bare Gradio app)": (ours, bare)}
 
 
-def review(folder: Path) -> dict[str, float]:
-    """Press keys as the page does: each poll saves a label, deals a case and gives the scores."""
-    opening, study = timed(lambda: Study(Workspace(folder / "workspace")))
-    visit = Visit(study, study.workspace, "ana")
-    poll: dict[str, Any] = {"page": "page", "run": "run0"}
-    first, reply = timed(lambda: answer_poll(visit, poll | {"fresh": True}))
-    items = {case["subject"]: case["item"] for case in reply["cases"]}
-    saves, deals, metrics = [], [], []
-    for _ in range(KEY_PRESSES):
-        subject, *rest = reply["hand"]
-        label = {"uuid": str(uuid.uuid4()), "subject": subject, "item": items[subject]}
-        poll |= {"current": rest[0], "holding": rest}
-        saving = poll | {"known": list(items), "labels": [label | {"cause": "question_defect"}]}
-        seconds, reply = timed(partial(answer_poll, visit, saving))
-        saves.append(seconds)
-        items |= {case["subject"]: case["item"] for case in reply["cases"]}
-        metrics.append(timed(lambda: run_metrics(study, "run0"))[0])
-        deals.append(timed(partial(answer_poll, visit, poll | {"known": rest}))[0])
-    study.workspace.close()
+def serve_command(workspace: Path, port: int) -> list[object]:
+    return [*REGRADE, "serve", "--workspace", workspace, "--port", port]
+
+
+def labels_during(reviewer: Reviewer, work: Callable[[], object]) -> list[float]:
+    """Milliseconds for each label, five a second, for as long as `work` takes."""
+    times = []
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(work)
+        while not working.done():
+            times.append(1000 * reviewer.label())
+            time.sleep(0.2)
+        working.result()
+    return times
+
+
+def crowd(port: int) -> list[float]:
+    reviewers = [Reviewer(port, f"r{n}", RUN) for n in range(REVIEWERS)]
+    for reviewer in reviewers:
+        reviewer.arrive()
+    start = time.monotonic()
+
+    def work(number: int) -> list[float]:
+        times = []
+        for turn in range(ROUNDS):
+            time.sleep(max(0, start + PACE * (turn + offsets[number]) - time.monotonic()))
+            times.append(1000 * reviewers[number].label())
+        return times
+
+    offsets = np.random.default_rng(0).random(REVIEWERS)
+    with ThreadPoolExecutor(REVIEWERS) as threads:
+        return [one for times in threads.map(work, range(REVIEWERS)) for one in times]
+
+
+def serving(workspace: Path, another: Path) -> Figures:
+    def metrics() -> float:
+        return statistics.median(command(workspace, "metrics", RUN, "--json")[0] for _ in range(3))
+
+    def search(suffix: str) -> list[float]:
+        return [searcher.call("cases/view", {"search": text + suffix})[0] for text in SEARCHES]
+
+    alone, port = metrics(), free_port()
+    with listening(serve_command(workspace, port), port) as server:
+        ana, searcher = Reviewer(port, "ana", RUN), Reviewer(port, "ben", RUN)
+        ana.arrive()
+        beside = metrics()
+        searcher.call("cases/view", {})
+        listing, searches = searcher.call("cases/view", {})[0], search("")
+        quiet = float(np.percentile(labels_during(ana, lambda: time.sleep(8)), 99))
+        searching = labels_during(ana, lambda: [search(f" {letter}") for letter in "aeiost"])
+        busy = labels_during(ana, lambda: command(workspace, "import", another, "--run", "new"))
+        ana.leave()
+        many = crowd(port)
+        megabytes = peak_megabytes(server.pid)
     return {
-        "open and first case, s": opening + first,
-        "next case, p95 ms": 1000 * float(np.percentile(deals, 95)),
-        "save, next case and scores, p95 ms": 1000 * float(np.percentile(saves, 95)),
-        "metrics after a label, p95 ms": 1000 * float(np.percentile(metrics, 95)),
-        "review, peak MB": peak_megabytes(),
+        "metrics with the app up, s (alone)": (beside, alone),
+        "a search in Cases, slowest, s (no search)": (max(searches), listing),
+        "a label during searches, p99 ms (a quiet app)": (np.percentile(searching, 99), quiet),
+        "a label during an import, p99 ms (a quiet app)": (np.percentile(busy, 99), quiet),
+        f"a label among {REVIEWERS} reviewers, p95 ms (a quiet app)": (
+            np.percentile(many, 95),
+            quiet,
+        ),
+        "the app, peak MB": (megabytes, None),
     }
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def measure(attempts: int, runs: int) -> dict[str, float]:
-    spawn = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as fresh,
-    ):
-        figures = fresh.submit(import_all, Path(scratch), attempts, runs).result()
-        fresh.submit(add_labels, Path(scratch)).result()
-        return figures | fresh.submit(review, Path(scratch)).result()
+def measure(questions: int, datasets: Path) -> Figures:
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Path(scratch, "workspace")
+        *files, last = write_runs(Path(scratch, "runs"), questions, RUNS + 1, datasets)
+        another = last.rename(Path(scratch, last.name))
+        figures = importing(workspace, files, questions) | starting(workspace)
+        return figures | serving(workspace, another)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--attempts", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=10, help="The runs that share the items.")
-    arguments = parser.parse_args()
-    sizes = (arguments.attempts // 10, arguments.attempts)
-    small, large = (measure(size, arguments.runs) for size in sizes)
-    print(f"{f'{arguments.runs} runs; attempts:':<36}{sizes[0]:>10,}{sizes[1]:>11,}  ratio")
-    for name in small:
-        print(
-            f"{name:<36}{small[name]:>10.1f}{large[name]:>11.1f}{large[name] / small[name]:>7.2f}"
+    parser.add_argument("--questions", type=int, default=14_000)
+    parser.add_argument("--datasets", type=Path, default=DATASETS)
+    given = parser.parse_args()
+    sizes = (given.questions // 10, given.questions)
+    small, large = (measure(size, given.datasets) for size in sizes)
+    rows = [
+        (
+            name,
+            value,
+            baseline,
+            baseline and value / baseline,
+            small[name][0],
+            value / small[name][0],
         )
+        for name, (value, baseline) in large.items()
+    ]
+    header = (
+        "figure (baseline)",
+        f"{sizes[1]:,} × {RUNS}",
+        "baseline",
+        "ratio",
+        "a tenth",
+        "ratio",
+    )
+    print(tabulate(rows, header, floatfmt=".2f"))
 
 
 if __name__ == "__main__":
