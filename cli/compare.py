@@ -36,7 +36,7 @@ def compare(
     from annotations.slices.compared import compare_slices
 
     one_pair = len(treated or ()) == 1
-    with open_workspace(workspace) as opened:
+    with open_workspace(workspace, control) as opened:
         study = snapshot_of(opened)
         if not treated:
             control, treated = comparing.experiment_arms(study, control)

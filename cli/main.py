@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cli.options import warn
+from cli.options import DEMO_VARIABLE, warn
 from core.about import VERSION
 from core.errors import RegradeError
 from core.tracks import installed
@@ -57,12 +57,15 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _before_any_command(
     workspace: Annotated[Path | None, typer.Option(help="The workspace folder.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Use the workspace's demo.")] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     if workspace:
         os.environ["REGRADE_WORKSPACE"] = str(workspace)
+    if demo:
+        os.environ[DEMO_VARIABLE] = "1"
 
 
 def run() -> None:

@@ -1,6 +1,7 @@
 """The options and the output rules that all commands share."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from core.readers.source import ReadOptions
 
 DEFAULT_WORKSPACE = Path("regrade-workspace")
+DEMO_VARIABLE = "REGRADE_DEMO"
 
 WorkspaceOption = Annotated[
     Path, typer.Option("--workspace", envvar="REGRADE_WORKSPACE", help="The workspace folder.")
@@ -47,11 +49,21 @@ JudgeOption = Annotated[
 ]
 
 
-def open_workspace(folder: Path) -> "Workspace":
-    """Open a workspace; DuckDB is imported only now, which keeps `--help` quick."""
+def open_workspace(folder: Path, run: str | None = None) -> "Workspace":
+    """Open a workspace; DuckDB is imported only now, which keeps `--help` quick.
+
+    Its copy of the demo stands in for it after `--demo`, or if it is empty and `run` is the demo's.
+    """
     from annotations.store.workspace import Workspace
 
     workspace = Workspace(folder)
+    if os.environ.get(DEMO_VARIABLE) or (run and not workspace.runs()):
+        from annotations.study.demo import is_in_demo, open_demo
+
+        if os.environ.get(DEMO_VARIABLE) or is_in_demo(run or ""):
+            workspace.close()
+            workspace = open_demo(folder / "demo").workspace
+            warn(f"This is the demo, with your labels on it, in {workspace.folder}.")
     if damaged := workspace.warning():
         warn(f"Warning: {damaged}")
     return workspace

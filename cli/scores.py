@@ -47,7 +47,7 @@ def metrics(
     """Show a run's raw, corrected and projected scores."""
     from annotations.scores.metrics import run_metrics
 
-    with open_workspace(workspace) as opened:
+    with open_workspace(workspace, run) as opened:
         found = run_metrics(snapshot_of(opened), run, by or ())
     emit(found.model_dump(), as_json, lambda: _describe(found) + (_groups(found) if by else ""))
 
@@ -62,7 +62,7 @@ def slices(
     from annotations.slices.slicing import offered_fields
     from annotations.slices.weak import weak_slices
 
-    with open_workspace(workspace) as opened:
+    with open_workspace(workspace, run) as opened:
         study = snapshot_of(opened)
         offered, weak = offered_fields(study, study.board(run)), weak_slices(study, run)
     rows = [
@@ -101,7 +101,7 @@ def queue(
     from annotations.queue.queue import Queue
     from annotations.study.board import STATES
 
-    with open_workspace(workspace) as opened:
+    with open_workspace(workspace, run) as opened:
         study = snapshot_of(opened)
         boards = [study.board(run), study.board(against)] if against else study.boards(run)
         waiting = Queue(study, boards, reviewer)

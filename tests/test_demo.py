@@ -18,7 +18,18 @@ def demo(tmp_path):
 def test_the_demo_is_small_unlabelled_and_from_a_named_model(demo):
     assert sum(path.stat().st_size for path in DEMO.rglob("*") if path.is_file()) < 10_000_000
     assert demo.workspace.labels() == []
-    assert all(run.model.startswith("hf:") for run in demo.runs.values())
+    written = {run.name for run in demo.runs.values() if not run.model.startswith("hf:")}
+    assert written == {"maths", "agent"}
+    assert {demo.runs[name].model for name in written} == {"written for the demo"}
+
+
+def test_commands_read_the_demo_and_its_recorded_trials(regrade):
+    [miss] = regrade.json("metrics", "video-parcel")["trials"]["causes"]
+
+    assert (miss["trial"], miss["own_model"], miss["tried"] > 3) == ("evidence", True, True)
+    assert regrade.json("metrics", "maths")["raw"]["correct"] == 2
+    assert regrade.json("sql", "FROM runs") == []
+    assert len(regrade.json("--demo", "sql", "FROM runs")) > 5
 
 
 @pytest.mark.parametrize("track", ["geometry", "spatial", "video-parcel"])

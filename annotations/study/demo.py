@@ -1,5 +1,6 @@
 """The bundled demo study."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -8,8 +9,18 @@ from annotations.store.workspace import Workspace
 from annotations.study.study import Study
 from core.about import DATA
 from core.files import whole_file, write_error
+from core.names import runs_named
 
 DEMO = DATA / "demo"
+
+
+def is_in_demo(name: str) -> bool:
+    """Whether the demo has a run or an experiment of this name."""
+    lines = (line for path in DEMO.glob("journal/*") for line in path.read_bytes().splitlines())
+    runs = [
+        json.loads(line)["record"]["name"] for line in lines if line.startswith(b'{"kind":"run"')
+    ]
+    return bool(runs_named(name, runs))
 
 
 def open_demo(folder: Path) -> Study:

@@ -57,7 +57,7 @@ def trial(
     from core.scoring.rescoring import Scoring
 
     scoring, rows, cap = Scoring(scorer, judge), list[dict[str, Any]](), ""
-    with open_workspace(workspace) as opened:
+    with open_workspace(workspace, run) as opened:
         study = Study(opened)
         runs = study.snapshot().runs_of(run)
         if unknown := [one for one in runs if not model and not can_open(one.model)]:

@@ -14,9 +14,17 @@ from pathlib import Path
 from annotations.store.journal import Journal
 from annotations.store.workspace import Workspace
 from annotations.study.demo import DEMO
+from annotations.study.trials import whole_trials
 from core.records import Record
 
-PARTS = {"spatial": (), "geometry": (), "video": (), "questions": ("video",)}
+PARTS = {
+    "spatial": (),
+    "geometry": (),
+    "video": (),
+    "questions": ("video",),
+    "trials": ("geometry", "video"),
+    "imports": (),
+}
 """In order, each with the parts that its workspace starts from."""
 
 
@@ -27,6 +35,7 @@ def current_records(workspace: Workspace) -> Iterator[Record]:
     for run in workspace.runs():
         yield run
         yield from workspace.attempts(run.name)
+    yield from whole_trials(workspace)
 
 
 def journal_of(part: str) -> list[Path]:

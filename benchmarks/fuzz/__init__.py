@@ -1,0 +1,1 @@
+"""Targets for atheris: functions from bytes that may raise only a `RegradeError`."""
