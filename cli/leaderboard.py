@@ -42,7 +42,7 @@ def leaderboard(
     from annotations.scores import leaderboard as ranking
     from annotations.scores.overview import overview
 
-    with open_workspace(workspace) as opened:
+    with open_workspace(workspace, name) as opened:
         study = snapshot_of(opened)
         name = study.benchmarks.named(name)
         found = ranking.leaderboard(study, study.benchmarks.members[name], within / 100)
@@ -119,7 +119,7 @@ def list_benchmarks(
     """List each benchmark with its runs, its progress and its next step."""
     from annotations.scores.overview import overview
 
-    with open_workspace(workspace, name) as opened:
+    with open_workspace(workspace) as opened:
         study = snapshot_of(opened)
         found = [overview(study, name) for name in study.benchmarks.members]
     header = ["benchmark", "runs", "questions", "reviewed", "next"]

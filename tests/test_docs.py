@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from core.about import ROOT
+from scripts.commands import REFERENCE, reference
 from tests.conftest import in_process
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,5 +78,13 @@ def test_commands_too_slow_to_run_name_real_commands_and_flags(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in (re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings)
+
+
+def test_the_command_reference_is_what_help_says():
+    assert REFERENCE.read_text() == reference(), "Run: python -m scripts.commands"

@@ -23,8 +23,8 @@ ROWS = r"""
 id,question,A,B,answer,response⏎q1,"Is it ""hot""?",yes,no,B,Answer: B⏎2,,None,1,0,=1+1
 sep=|⏎index|prompt|choices|gold|prediction|is_correct⏎1|Why?|['a', 'b']|2|a|TRUE
 id	question	target	output	score	model	epoch⏎1.0	A. x\nB. y	A	"A	0.5	m/1	0
-{"id": 1, "question": "Q?", "options": {"A": "x", "B": null}, "answer": [0, 1], "response": ["A", 2]}
-{"question": "Q", "answer": 1e400, "messages": [{"role": "assistant", "tool_calls": [{"id": 1}]}]}
+{"id": 1, "question": "Q", "options": {"A": "x", "B": null}, "answer": [0, 1], "output": ["A", 2]}
+{"question": "Q", "answer": 1e400, "messages": [{"role": "assistant", "tool_calls": [{}]}]}
 {"query": "Q", "label": true, "pred": {"choices": []}, "judge": {"correct": "C"}, "image": 7}
 [{"doc_id": 0, "doc": {}, "target": "1", "resps": [[["-1.5", 0]]], "filtered_resps": [], "acc": 1},]
 {"columns": ["question", "answer", "response"], "data": [["Q", NaN, ""]], "results": {"1": {}}}

@@ -6,10 +6,10 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from core.errors import RegradeError
 from core.tables import limits
@@ -51,15 +51,19 @@ def _delimiter(head: str, suffix: str) -> str:
 
 
 def _csv_cells(
-    file: Iterable[str], delimiter: str, spaced: bool, name: str, options: TableOptions
+    file: TextIO, delimiter: str, spaced: bool, name: str, options: TableOptions
 ) -> Iterator[Cells]:
     taken: list[str] = []
 
     again: list[str] = []  # Lines to read once more, the next one last.
-    rest = iter(file)
+    rest, size = iter(lambda: file.readline(limits.MAX_ROW_BYTES + 1), ""), 0
 
     def next_line() -> str:
+        """The csv module takes four bytes a character, so a row is measured on its way in."""
+        nonlocal size
         taken.append(again.pop() if again else next(rest))
+        if (size := len(taken[-1]) + size * (len(taken) > 1)) > limits.MAX_ROW_BYTES:
+            raise csv.Error
         return taken[-1]
 
     def new_reader() -> Iterator[list[str]]:
@@ -80,6 +84,9 @@ def _csv_cells(
                 again += reversed(taken[1:])
                 del taken[1:]
                 reader, unclosed = new_reader(), False
+            elif size > limits.MAX_ROW_BYTES:
+                way_out = "Split it, or close its quotation mark."
+                limits.check_size(f"{name}, line {number}", size, limits.MAX_ROW_BYTES, way_out)
             if unclosed and not taken[-1].endswith("\n"):
                 options.cut_off(f"{name}, line {number}")
                 return

@@ -25,6 +25,6 @@ def size_text(size: float) -> str:
 
 def check_size(where: Path | str, size: int, limit: int, way_out: str = "Split it.") -> None:
     if size > limit:
-        raise RegradeError(
-            f"{where}: {size_text(size)} is over the limit of {size_text(limit)}. {way_out}"
-        )
+        found, most = size_text(size), size_text(limit)
+        amount = "it" if found == most else found
+        raise RegradeError(f"{where}: {amount} is over the limit of {most}. {way_out}")

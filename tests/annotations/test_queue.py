@@ -3,6 +3,7 @@ from itertools import islice
 
 import pytest
 
+from annotations.queue import leases as leases_module
 from annotations.queue.leases import LEASE_SECONDS, Leases
 from annotations.queue.queue import Queue, set_overlap
 from annotations.scores.metrics import run_metrics
@@ -126,6 +127,21 @@ def test_a_lease_blocks_other_people_until_it_lapses():
     assert (leases.taken("ben"), leases.taken("ana")) == ({"q1": 1}, {})
     assert (leases.others("ben", {"r"}), leases.others("ben", {"s"})) == ({"ana"}, set())
 
-    now[0] = LEASE_SECONDS + 1
+    with leases.paused():
+        now[0] = 10 * LEASE_SECONDS
+    assert leases.taken("ben") == {"q1": 1}
+
+    now[0] += LEASE_SECONDS + 1
 
     assert leases.taken("ben") == {}
+
+
+def test_the_time_in_which_the_server_stood_still_counts_against_no_lease(monkeypatch):
+    leases = Leases(leases_module._AwakeClock())
+    leases.hold("page", "ana", ["r"], ["q1"])
+
+    monkeypatch.setattr(leases._clock, "_last", leases._clock._last - 600)
+    for lease in leases._by_page.values():
+        lease.expires -= 600
+
+    assert leases.taken("ben") == {"q1": 1}

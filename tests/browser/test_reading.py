@@ -7,6 +7,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from annotations.exchange.importing import ImportOptions, import_results
+from tests.annotations.test_trials import rag_rows
+from tests.scripted import ScriptedServer, prompt_of
 
 pytestmark = pytest.mark.browser
 
@@ -89,3 +91,37 @@ def test_missing_gold_evidence_stands_apart_and_suggests_a_retrieval_miss(desk, 
     expect(desk(".rg-rationale")).to_contain_text("Not Paris.")
     desk.press("Enter")
     assert desk.stored("cause, tags") == [("retrieval_miss", ["never retrieved"])]
+
+
+def test_a_missing_picture_is_named(desk, tmp_path):
+    Image.new("RGB", (9, 9), "teal").save(tmp_path / "lost.png")
+    row = {"question": "What colour?", "image": "lost.png", "answer": "teal", "response": "red"}
+    (path := tmp_path / "lost.jsonl").write_text(json.dumps(row))
+    import_results(workspace := desk.study.workspace, path)
+    [item] = workspace.run_items("lost").values()
+    workspace.media.path(item.media[0]).unlink()
+
+    desk.start("lost", 0)
+
+    expect(desk(".rg-evidence")).to_contain_text("This picture is missing")
+
+
+def test_one_key_tests_the_cause_and_a_rewording_comes_back_on_the_case(desk, show):
+    [row] = rag_rows(1)
+    show("tried", row)
+    with ScriptedServer(lambda body: "A" if "Nothing" in prompt_of(body) else "B") as server:
+        desk.press("y")
+        desk.page.get_by_label("Model", exact=True).fill("openai:reader")
+        desk.page.get_by_label("Base URL").fill(server.url)
+        desk.page.get_by_role("button", name="Test the cause").click()
+        expect(desk("[data-trials]")).to_contain_text(
+            "Given the gold passage, it answers B, the key. Asked again unchanged, it still answers"
+        )
+        desk.press("Shift+Y")
+        expect(desk(".rg-trial")).to_have_count(3)
+        desk.page.get_by_text("Reword the question").click()
+        desk.page.get_by_label("Wording").fill("Which, then?")
+        desk.page.get_by_role("button", name="Try this wording").click()
+        expect(desk("[data-trials]")).to_contain_text("reworded, it still answers A")
+    desk.press("Enter")
+    assert desk.stored() == [("q0", "retrieval_miss")]

@@ -1,7 +1,10 @@
+import contextlib
+
 import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
+from review.access import troubles
 from review.access.site import Site, Visit
 from review.routes import routes
 from review.tabs import metrics
@@ -58,3 +61,14 @@ def test_a_runs_name_holds_nothing_that_a_page_would_evaluate(study):
     page = metrics.view(Visit(study, study.workspace, "ana"), {"run": name})
 
     assert "&lt;i&gt;&#36;&#123;7*7&#125;&#123;&#123;7&#125;&#125;&#96;" in page
+
+
+def test_a_second_app_on_one_workspace_says_so_until_the_first_stops(workspace, monkeypatch):
+    monkeypatch.setattr(troubles, "_LOOK_SECONDS", 0)
+    first, second = (troubles.Troubles(workspace, None) for _ in range(2))
+
+    with contextlib.ExitStack() as later:
+        with first.serving():
+            later.enter_context(second.serving())
+            assert (first.first(), "Another Regrade app" in second.first()) == (None, True)
+        assert second.first() is None

@@ -1,5 +1,10 @@
+import os
 import time
+from unittest.mock import Mock
 
+import pytest
+
+from core.errors import RegradeError
 from review.access.site import Visit
 from review.desk.intake import take_labels
 
@@ -30,6 +35,14 @@ def test_a_new_label_outranks_one_from_a_clock_that_ran_ahead(study):
 
     assert study.workspace.query("SELECT cause FROM labels") == [("model_error",)]
     assert study.corrected("r").total == 1
+
+
+def test_a_label_that_the_disk_refuses_stays_with_the_page(study, monkeypatch):
+    study.add_run("r", q1="wrong")
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(28, "No space left on device")))
+
+    with pytest.raises(RegradeError, match="No space"):
+        send(study, "first-label")
 
 
 def test_nobody_can_undo_anothers_label(study):

@@ -209,3 +209,12 @@ def test_a_tsv_without_quoting_may_start_a_cell_with_a_quotation_mark(tmp_path, 
     text = "id\tquestion\tanswer\n" + "".join(f"{n}\t{q}\tA\n" for n, q in enumerate(questions))
     rows = list(read_rows(write(tmp_path / "a.tsv", text)))
     assert [(row.number, row["question"]) for row in rows] == list(enumerate(questions, 2))
+
+
+@pytest.mark.parametrize("filler", ["word ", "line\n"])
+def test_a_huge_cell_is_refused_by_its_line(tmp_path, monkeypatch, filler):
+    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 1 << 19)
+    (path := tmp_path / "a.csv").write_text(f'id,question\n1,Why?\n2,"{filler * 200_000}"\n')
+
+    with pytest.raises(RegradeError, match="line 3: it is over the limit of 512 KB"):
+        list(read_rows(path))
