@@ -62,9 +62,10 @@ def routes(site: Site, api: Api) -> list[BaseRoute]:
         if not isinstance(values, dict):
             return _refusal("The request is not a JSON object.")
         try:
-            visit = site.visit(request)
+            name = request.path_params["name"]
+            visit = site.visit(request, hurried=name == "poll")
             with showing(visit.study.snapshot().causes):
-                result = api[request.path_params["name"]](visit, values)
+                result = api[name](visit, values)
         except RegradeError as error:
             return _refusal(str(error))
         except ValidationError as error:

@@ -122,6 +122,8 @@ class Queue:
     def seats(self, ticket: Ticket) -> int:
         """How many more labels a case wants; none if this reviewer has had their say."""
         board, row = ticket.board, ticket.row
+        if not board.seen[row] and not board.undecided[row]:
+            return 1 + self._is_doubled(ticket)
         labels = self._study.book.labels(ticket.subject)
         if board.undecided[row] and not any(
             label.reviewer == self._reviewer and has_effect(label.cause, "undecided")
@@ -172,7 +174,8 @@ class Queue:
         return _merged(ranked(number, stratum) for number, stratum in enumerate(strata))
 
     def _is_doubled(self, ticket: Ticket) -> bool:
-        return bool(self.doubled(ticket.board.lot[ticket.row : ticket.row + 1])[0])
+        row = ticket.row
+        return bool(self._overlap and self.doubled(ticket.board.lot[row : row + 1])[0])
 
     def _maybe_open(self, board: Board, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         """A quick superset of the rows that have seats."""
@@ -192,9 +195,9 @@ class Queue:
     def _ranked(self, stratum: Stratum, only: NDArray[np.bool_] | bool = True) -> Iterator[_Ranked]:
         """Serving the least `reviewed / (size × weight)` first is sorting by this rank."""
         board, rows = stratum.board, stratum.rows
-        for place in np.flatnonzero(self._maybe_open(board, rows) & only):
-            ticket = Ticket(board, int(rows[place]))
+        scale, order = len(rows) * stratum.weight, STRATA.index(stratum.name)
+        for place in map(int, np.flatnonzero(self._maybe_open(board, rows) & only)):
+            ticket = Ticket(board, rows.item(place))
             if self.seats(ticket):
-                share = place / (len(rows) * stratum.weight)
                 # Ties between arms go by lot, so that the order doesn't give the arm away.
-                yield (share, STRATA.index(stratum.name), int(board.lot[ticket.row])), ticket
+                yield (place / scale, order, board.lot.item(ticket.row)), ticket

@@ -1,5 +1,6 @@
 """The DuckDB database, kept level with the journal."""
 
+import functools
 import json
 import logging
 import tempfile
@@ -31,6 +32,16 @@ _SETTINGS: dict[str, Any] = {
     "disabled_compression_methods": "fsst,dict_fsst,dictionary,zstd",
     "arrow_lossless_conversion": True,
 }
+
+
+@functools.cache
+def _scratch() -> Cursor:
+    return duckdb.connect(config={"enable_external_access": False, "threads": 1})
+
+
+def scratch_cursor() -> Cursor:
+    """On an empty database, for work that needs DuckDB and no workspace."""
+    return _scratch().cursor()
 
 
 class Level(NamedTuple):

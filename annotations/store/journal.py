@@ -62,6 +62,11 @@ class Journal:
                     found[entry.name] = entry.stat()
         return dict(sorted(found.items()))
 
+    def others(self) -> dict[str, int]:
+        """The sizes of all files but the one that this writer is adding to."""
+        own = Path(file.name).name if (file := self._file) else ""
+        return {name: stat.st_size for name, stat in self.files().items() if name != own}
+
     def indexed(self) -> dict[str, int]:
         """The least size that each file should have."""
         try:

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 import duckdb
 import pyarrow as pa
 
-from annotations.store.database import Database, Level, Request
+from annotations.store.database import Database, Level, Request, scratch_cursor
 from annotations.store.migrations import MIGRATIONS
 
 T = TypeVar("T")
@@ -110,7 +110,6 @@ class Guest:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise HolderGone from error
         self._idle = [self._connect()]
-        self._converter = duckdb.connect(config={"threads": 1})
 
     def close(self) -> None:
         while self._idle:
@@ -119,7 +118,7 @@ class Guest:
     def run(self, request: Request, fetch: Callable[[Any], T]) -> T:
         names, rows = self._ask({"run": request})
         table = pa.ipc.open_stream(rows).read_all()
-        with self._converter.cursor() as cursor:
+        with scratch_cursor() as cursor:
             return fetch(_Result(cursor.from_arrow(table), names))
 
     def catch_up(self, *, wait: bool = True, trusted: Collection[str] = ()) -> Level:

@@ -6,7 +6,7 @@ from typing import Any
 
 import duckdb
 
-from annotations.store.database import Request
+from annotations.store.database import Request, scratch_cursor
 from annotations.store.workspace import Workspace
 from core.errors import RegradeError
 
@@ -24,7 +24,7 @@ def read_only_query(
         return names, [_parsed(row, documents) for row in rows] if any(documents) else rows
 
     try:
-        with duckdb.connect(config={"enable_external_access": False}) as parser:
+        with scratch_cursor() as parser:
             kinds = [statement.type for statement in parser.extract_statements(sql)]
         if kinds != [duckdb.StatementType.SELECT]:
             raise RegradeError(

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,6 +27,7 @@ MARKER = "workspace.json"
 DATABASE = "regrade.duckdb"
 STAGING = ".import-"
 """Begins the name of a folder that holds an unfinished import's media."""
+_RECENT_SECONDS = 1.0
 WHOLE_ATTEMPT = """'{"response":' || to_json(response) || ',' || body[2:]"""
 """An attempt's record, which is stored in two columns."""
 
@@ -65,6 +67,7 @@ class Workspace:
 
         Without `wait`, a large import shows at a later call, and then whole.
         """
+        looked = time.monotonic(), self.journal.others()
         if not self._format:
             with self._lock:
                 if not self._format and (found := check_format(self.folder)):
@@ -75,6 +78,12 @@ class Workspace:
             known = self._versions
             self._versions = {k: max(n, known.get(k, 0)) for k, n in level.versions.items()}
         self.journal.not_before(level.tick)
+        self._refreshed = looked
+
+    def has_news(self) -> bool:
+        """False while nothing but this writer's own lines has come since a recent `refresh`."""
+        when, others = self._refreshed
+        return time.monotonic() - when > _RECENT_SECONDS or self.journal.others() != others
 
     def write(self, records: Iterable[Record], *, refresh: bool = True) -> None:
         """Store a few records durably. A crash may keep only the first of them.

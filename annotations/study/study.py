@@ -35,10 +35,14 @@ class Study:
         """The labels and scores as they stood at the last `refresh`. No later label changes it."""
         return replace(self._now)
 
-    def refresh(self, *, wait: bool = True) -> None:
-        """Take in whatever any process has written. `wait` is as for `Workspace.refresh`."""
+    def refresh(self, *, wait: bool = True, read: bool = True) -> None:
+        """Take in whatever any process has written; without `read`, what the database has of it.
+
+        `wait` is as for `Workspace.refresh`.
+        """
         workspace = self.workspace
-        workspace.refresh(wait=wait)
+        if read:
+            workspace.refresh(wait=wait)
         with self._lock:
             before = self._seen.copy()
             if (since := self._news("attempt")) is not None and self._boards.in_use:

@@ -83,8 +83,13 @@ class Site:
         self._sandboxes = Sandboxes()
         self._lock = threading.Lock()
 
-    def visit(self, request: gr.Request | Request, *, refresh: bool = True) -> Visit:
-        """Identify a request's sender, and bring their study up to date."""
+    def visit(
+        self, request: gr.Request | Request, *, refresh: bool = True, hurried: bool = False
+    ) -> Visit:
+        """Identify a request's sender, and bring their study up to date.
+
+        A `hurried` request reads labels only from snapshots, so the database may lag behind those.
+        """
         http = request.request if isinstance(request, gr.Request) else request
         assert isinstance(http, Request)
         name = self._signed_in_name(http)
@@ -103,7 +108,7 @@ class Site:
         )
         typed = unquote(http.cookies.get("regrade_reviewer", "")).strip()[:MAX_NAME]
         if refresh:
-            self._home.refresh(wait=False)
+            self._home.refresh(wait=False, read=not hurried or self._home.workspace.has_news())
         home = self._home.snapshot()
         own_runs = len(home.runs) if home.has_items else None
         # The cookie holds a count of runs, so that the next run or import leads back from the demo.

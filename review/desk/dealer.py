@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
@@ -135,16 +134,20 @@ class Dealer:
         company = len(self.leases.others(reviewer, _names(boards)))
         size = 1 if poll.idle else HAND_SHARED if company else HAND_ALONE
         skipped = set(poll.skipped)
-        # Enough to see past what others hold, and to tell when the queue runs short.
-        reach = size * (company + 1) + len(taken) + len(skipped)
-        upcoming = list(islice(self._tickets(study, queue, boards, poll, reviewer), reach))
-        free = [ticket for ticket in upcoming if queue.seats(ticket) > taken[ticket.subject]]
-        free.sort(key=lambda ticket: ticket.subject in skipped)
-        hand = free[: max(1, min(size, len(upcoming) // (company + 1)))]
+        free: list[Ticket] = []
+        put_off: list[Ticket] = []
+        count = 0
+        for count, ticket in enumerate(self._tickets(study, queue, boards, poll, reviewer), 1):
+            if (subject := ticket.subject) not in taken or queue.seats(ticket) > taken[subject]:
+                (put_off if subject in skipped else free).append(ticket)
+            # Far enough to be past what others hold, and to tell that the queue is not short.
+            if len(free) >= size and count >= size * (company + 1):
+                break
+        hand = (free + put_off)[: max(1, min(size, count // (company + 1)))]
         # What the page holds stays its own until the page says that it has let go.
         held = {*poll.holding, *(ticket.subject for ticket in hand)}
         self.leases.hold(poll.page, reviewer, _names(boards), held)
-        return hand, bool(upcoming) and not hand
+        return hand, bool(count) and not hand
 
     def _is_taken(self, queue: Queue, ticket: Ticket, reviewer: str) -> bool:
         """Whether colleagues hold every label that the case still wants."""
