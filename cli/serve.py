@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit, warn
 
 app = typer.Typer()
 
@@ -25,6 +25,7 @@ def serve(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Open the review app. An empty workspace shows the demo."""
+    warn(f"Starting Regrade on {workspace}…")
     from review.server import serve as serve_app
 
     serve_app(workspace, host=host, port=port, users=users, overlap=overlap)

@@ -83,3 +83,32 @@ def test_it_imports_and_shows_the_demo_beside_a_users_own_core_and_data(installe
         assert "Traceback" not in server.log.read_text()
     finally:
         server.kill()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_fresh_environment_serves_imports_and_has_the_python_api(source, tmp_path):
+    """It fetches every library again, and borrows none."""
+    if source == "wheel":
+        pip("wheel", ROOT, "--wheel-dir", tmp_path)
+    [package] = tmp_path.glob("*.whl") if source == "wheel" else [f"git+{ROOT.as_uri()}"]
+    uv, python = Path(sys.executable).with_name("uv"), tmp_path / "env/bin/python"
+    for words in (
+        ("venv", "--python", sys.executable, tmp_path / "env"),
+        ("pip", "install", "--python", python, package),
+    ):
+        status, output = run(uv, *words)
+        assert status == 0, output
+    script = r"""
+import regrade, urllib.request
+workspace = regrade.open("study")
+workspace.add([{"question": "Expand.", "answer": "x^2+x", "response": r"\boxed{x(x+1)}"}], "r")
+assert workspace.metrics("r")["raw"]["correct"] == len(workspace.cases("r")) == 1
+assert workspace.figure("scores", "r").png
+app = workspace.review()
+assert b"Regrade" in urllib.request.urlopen(app.url).read()
+app.stop()"""
+
+    status, output = run(python, "-c", script, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""})
+
+    assert status == 0, output

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import duckdb
+from tqdm import tqdm
 
 from annotations.store.ingest import KINDS, TABLES, ingest
 from annotations.store.journal import Journal
@@ -24,6 +25,13 @@ log = logging.getLogger(__name__)
 
 _QUICK_BYTES = 256 << 10
 """So much of the journal is read in a few hundredths of a second."""
+_BAR: dict[str, Any] = {
+    "unit": "B",
+    "unit_scale": True,
+    "delay": 2,
+    "disable": None,
+    "leave": False,
+}
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     # Each checkpoint rewrites the indexes, which a large import would do over and over.
@@ -179,6 +187,7 @@ class Database:
         kinds: set[str] = set()
         lines: list[Line] = []
         size = 0
+        bar = tqdm(desc="Reading the journal", total=self._unread(), **_BAR)
         cursor.begin()
         for name in changed:
             path = self._journal.folder / name
@@ -189,6 +198,7 @@ class Database:
                     tick = max(tick, line.tick)
                     if (size := size + len(line.body) + len(line.response or b"")) > CHUNK_BYTES:
                         kinds |= ingest(cursor, lines, batch)
+                        bar.update(size)
                         lines, size = [], 0
             except FileNotFoundError:
                 continue
@@ -203,6 +213,7 @@ class Database:
             ],
         )
         cursor.commit()
+        bar.close()
         self._places = known | places
         self._level = Level(self._level.versions | dict.fromkeys(kinds, batch), tick)
 

@@ -3,7 +3,7 @@
 /** @import { Session } from "./session.js" */
 /** @import { Standing, TrialColumn } from "./types" */
 import { call, mediaUrl } from "../api.js";
-import { badge, h, keycap, show } from "../dom.js";
+import { badge, h, show } from "../dom.js";
 import { openAtAnswer, prose } from "../evidence/prose.js";
 
 /** @type {Map<string, string>} By item, a wording that is being typed. */
@@ -105,7 +105,7 @@ export function trialActions(session, screen) {
           null,
           model,
           server,
-          h("button.rg-btn", { onclick: () => start({}) }, keycap("Y"), "Test the cause"),
+          h("button.rg-btn", { onclick: () => start({}) }, "Test the cause"),
         ),
       h(
         "details",
