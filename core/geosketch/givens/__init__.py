@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pydantic import ValidationError
+
 from core.errors import RegradeError
 from core.geosketch.givens.expressions import (
     POINT,
@@ -93,6 +95,8 @@ def _read(line: str, text: str, parser: Parser) -> Given:
         return Given(line, tuple(f for f in facts if not (isinstance(f, Equation) and f.is_empty)))
     except UnreadableError as error:
         return Given(line, error=str(error))
+    except ValidationError:
+        return Given(line, error="A name in it is too long.")
 
 
 def lines_of(graph: Graph, question: str = "") -> list[str]:

@@ -144,6 +144,7 @@ def test_a_point_that_is_not_drawn_counts_only_if_its_place_does_not_matter():
         ("ABC is a square", "4 corners"),
         ("arc AB = 30", "no circle"),
         ("AB = " + "(" * 400, "too long"),
+        (f"A{'5' * 30}C ⊥ AB", "too long"),
     ],
 )
 def test_a_given_that_cannot_be_read_says_why_and_fixes_nothing(line, error):
