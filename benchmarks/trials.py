@@ -75,9 +75,9 @@ def measure(workspace: Workspace) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=Path, default=DATASETS)
-    parser.add_argument("--reader", default="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--reader", default="hf:HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--viewer", default="hf:HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--limit", type=int, default=120)
+    parser.add_argument("--limit", type=int, default=110)
     parser.add_argument("--workspace", type=Path, help="keep the runs and their trials here")
     given = parser.parse_args()
     with (
