@@ -26,7 +26,7 @@ from tracks.video.questions import admitted
 from tracks.video.work import Work
 
 LABELS = Path(__file__).with_name("sound.jsonl")
-DRAWN = 2
+DRAWN, SAMPLES = 3, 8
 
 
 def claim(item: Item) -> tuple[str, str, str]:
@@ -52,7 +52,7 @@ def main() -> None:
         for path in (*indexable_files(options.datasets / "videos"), *films):
             if path.stem not in Trees(workspace.notes):
                 index_file(workspace, path, IndexOptions(), work)
-            found = generate(workspace, Generation(videos=[path.stem]), work)
+            found = generate(workspace, Generation(videos=[path.stem], count=SAMPLES), work)
             items = admitted(found)
             for unlabelled in sorted(set(map(claim, items)) - sound.keys()):
                 print("No label:", *unlabelled, flush=True)
