@@ -40,7 +40,7 @@ def command(workspace: Path, *words: object) -> tuple[float, float]:
     """Its seconds, and its peak memory in MB."""
     start = time.perf_counter()
     arguments = [*REGRADE, *map(str, words), "--workspace", str(workspace)]
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
     assert status == 0, words

@@ -1,5 +1,6 @@
 """Puts the tabs together and serves them."""
 
+import gc
 import os
 import signal
 from contextlib import ExitStack
@@ -81,5 +82,7 @@ def _launch(site: Site, host: str, port: int | None, private: list[Path]) -> Non
             f"Cannot listen on {host}, port {port or 'from 7860'}. "
             "Choose another with --port or --host."
         ) from error
+    # The libraries' objects last as long as the app, and each full collection would stop all pages.
+    gc.freeze()
     print(f"Regrade is running at {url} (Ctrl-C stops it)", flush=True)
     blocks.block_thread()

@@ -32,6 +32,8 @@ HAND_ALONE = 40
 """Cases a page gets ahead of time, and so how far a reviewer can go while the server is away."""
 HAND_SHARED = 10
 """The same in company. A case held but not labelled stalls the sample behind it."""
+HELD_IN_ALL, HAND_LEAST = 150, 3
+"""So a crowd's hands shrink, down to a few cases each."""
 RECENT = 15
 _OFFERED = ("name", "key", "title", "tags", "effect", "tone")
 
@@ -132,7 +134,8 @@ class Dealer:
         """The page's next cases, and whether others hold all that are left."""
         taken = self.leases.taken(reviewer)
         company = len(self.leases.others(reviewer, _names(boards)))
-        size = 1 if poll.idle else HAND_SHARED if company else HAND_ALONE
+        share = min(HAND_SHARED, max(HAND_LEAST, HELD_IN_ALL // (company + 1)))
+        size = 1 if poll.idle else share if company else HAND_ALONE
         skipped = set(poll.skipped)
         free: list[Ticket] = []
         put_off: list[Ticket] = []

@@ -277,7 +277,7 @@ class Ledger:
 
     def __init__(self, study, monkeypatch):
         self.study = study
-        monkeypatch.setattr(study.workspace, "refresh", lambda: None)
+        monkeypatch.setattr(study.workspace, "refresh", lambda **options: None)
         monkeypatch.setattr(study.workspace, "query", lambda *arguments: [])
 
     def check(self, name, content):

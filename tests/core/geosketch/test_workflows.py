@@ -171,7 +171,7 @@ def test_a_mended_program_is_run_again_on_the_same_item(workspace, dataset):
     mended = Mended(item=item, graph=item.context["graph"], actions=program, author="ana")
 
     save_mended(workspace, mended)
-    again = run_sketch(workspace, mended, model_that_proposes())
+    again = run_sketch(workspace, mended, model_that_proposes(), None)
 
     assert (again.item, again.details["view"], len(again.calls)) == (item.uid, "sketch", 3)
     assert again.evidence[0].data["tries"][0]["steps"][0]["proposer"] == "ana"
