@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit, warn
+from core.collector import few_collections
 
 app = typer.Typer()
 
@@ -26,9 +27,10 @@ def serve(
 ) -> None:
     """Open the review app. An empty workspace shows the demo."""
     warn(f"Starting Regrade on {workspace}…")
-    from review.server import serve as serve_app
+    with few_collections():
+        from review.server import serve as serve_app
 
-    serve_app(workspace, host=host, port=port, users=users, overlap=overlap)
+        serve_app(workspace, host=host, port=port, users=users, overlap=overlap)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Keeps Python's cycle collector out of the way of work that makes many records."""
+"""Keeps Python's cycle collector out of the way of work that makes many lasting objects."""
 
 import gc
 from collections.abc import Iterator
