@@ -30,7 +30,7 @@ def pip(*arguments):
     assert status == 0, output
 
 
-@pytest.fixture(params=["wheel", "git"])
+@pytest.fixture(params=["wheel", pytest.param("git", marks=pytest.mark.long)])
 def installed(request, tmp_path):
     """The command of a fresh environment that borrows this one's libraries, less the extras."""
     if request.param == "wheel":

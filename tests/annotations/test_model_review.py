@@ -108,6 +108,7 @@ def test_a_key_check_is_blind_is_kept_and_moves_suspects(study):
 
 
 @pytest.mark.model
+@pytest.mark.long
 def test_a_real_small_model_gives_a_well_formed_second_opinion(study):
     study.add_run("run", q1="B")
     model = open_model("hf:HuggingFaceTB/SmolVLM-256M-Instruct", study.workspace.media)

@@ -1,3 +1,5 @@
+import pytest
+
 from annotations.exchange.importing import import_results
 from annotations.queue.suspects import rank_suspects
 from core.checks.gates import with_gates
@@ -48,6 +50,7 @@ def test_an_item_that_has_a_vote_is_no_longer_listed(study):
     assert [one.id for one in rank_suspects(study, reviewed=True)] == ["q1", "q2"]
 
 
+@pytest.mark.long
 def test_most_of_the_top_suspects_in_mmlu_redux_were_flagged_by_its_annotators(study, datasets):
     predictions = datasets / "mmlu_redux" / "predictions"
     import_results(study.workspace, predictions, ImportOptions(run="redux"))

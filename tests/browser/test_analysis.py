@@ -58,6 +58,7 @@ def test_a_dispute_is_ruled_into_the_comparison_and_the_report(study, serve, pag
     expect(page.locator("[data-case-id=q0]")).to_be_visible()
 
 
+@pytest.mark.long
 def test_compare_on_an_experiments_card_opens_that_experiment(study, serve, page):
     for name in ("e/plain", "e/sketch", "it's/plain", "it's/sketch"):
         study.add_run(name, q0="A", q1="B")

@@ -85,6 +85,7 @@ def test_a_refused_construction_is_inspected_mended_and_run_again(workspace, ser
     assert [mended.graph["points"]["A"][axis] for axis in "xy"] == [251, 42]
 
 
+@pytest.mark.long
 def test_the_demo_and_its_labels_outlast_a_mend_and_a_first_run(study, serve, page):
     page.goto(serve().url + "/?run=geometry/scratchpad&reviewer=ana")
     progress, runs = (

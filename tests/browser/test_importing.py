@@ -45,6 +45,7 @@ def test_a_dropped_file_is_mapped_imported_labelled_and_exported(serve, page, tm
         assert [(row["id"], row["action"]) for row in csv.DictReader(file)] == [("q1", "drop")]
 
 
+@pytest.mark.long
 def test_settings_last_for_one_file_and_a_mapping_for_as_long_as_it(serve, page, tmp_path):
     def drop(*files):
         if (clear := page.locator("#rg-drop").get_by_role("button", name="Clear")).count():

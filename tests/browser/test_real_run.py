@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
 
+@pytest.mark.long
 def test_a_real_models_failures_are_labelled_and_outlive_a_restart(regrade, serve, page, tmp_path):
     picture = Image.new("RGB", (256, 256), "white")
     ImageDraw.Draw(picture).ellipse((48, 48, 208, 208), fill="red")

@@ -15,6 +15,7 @@ def sign_in(page, name, password):
     page.keyboard.press("Enter")
 
 
+@pytest.mark.long
 def test_a_new_user_signs_in_behind_tls_and_stays_so_over_a_restart(
     study, serve, browser, tmp_path
 ):

@@ -76,6 +76,7 @@ def test_a_space_will_not_keep_a_study_in_a_public_repository_or_nowhere(tmp_pat
     assert "REGRADE_STUDY_REPO" in refusal(nowhere)
 
 
+@pytest.mark.long
 def test_reviewers_are_told_while_the_backup_fails(study, serve, page, hub):
     study.add_run("private", q1="wrong", q2="wrong")
     hub.refuses_commits = True

@@ -10,6 +10,7 @@ from annotations.study.board import CORRECT, attempted
 from annotations.study.snapshot import Snapshot
 from core.errors import RegradeError
 from core.geosketch.items import MENDED, MENDED_LIST, Mended, saved_sketches
+from core.models.base import Model
 from core.models.settings import ModelSettings
 from core.records import Attempt, Item, Run, fingerprint
 
@@ -56,9 +57,12 @@ def answer_to_mend(study: Snapshot, item: Item) -> str | None:
     return min(answers, key=lambda answer: answer[0])[1] if answers else None
 
 
-def run_sketch(workspace: Workspace, mended: Mended, model: str, base_url: str | None) -> Attempt:
+def run_sketch(
+    workspace: Workspace, mended: Mended, model: str | Model, base_url: str | None = None
+) -> Attempt:
     """The first answer to an upload, as a run of its own. Its later mends are trials of that."""
-    version = fingerprint(mended.model_dump(mode="json"), model, base_url)[:6]
+    spec = model if isinstance(model, str) else model.spec
+    version = fingerprint(mended.model_dump(mode="json"), spec, base_url)[:6]
     name = f"sketch-{''.join(c for c in mended.item.id[:40] if c.isalnum() or c in '-_')}-{version}"
     with TemporaryDirectory() as folder:
         dataset = Path(folder, _DATASET)

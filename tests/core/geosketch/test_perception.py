@@ -146,6 +146,7 @@ def test_the_points_that_a_question_names(text, names):
     assert names_in_text(text) == names
 
 
+@pytest.mark.long
 def test_real_diagrams_meet_the_targets(datasets):
     truth = second_annotation(datasets)
     folder = datasets / "geometry3k" / "test"

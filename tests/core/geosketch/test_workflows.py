@@ -163,7 +163,7 @@ def test_two_passes_end_in_a_strict_decision_and_skip_what_has_no_picture(worksp
     assert {attempt.outcome for attempt in workspace.attempts("x")} == {"abstained", "unsupported"}
 
 
-def test_a_mended_program_is_run_again_on_the_same_item(workspace, dataset):
+def test_a_saved_program_is_answered_from_in_one_call_on_the_same_item(workspace, dataset):
     model = model_that_proposes([UNKNOWN], [UNKNOWN])
     (first,) = attempts(workspace, "verified-scratchpad", dataset, model).values()
     item = workspace.items()[first.item]
@@ -171,9 +171,9 @@ def test_a_mended_program_is_run_again_on_the_same_item(workspace, dataset):
     mended = Mended(item=item, graph=item.context["graph"], actions=program, author="ana")
 
     save_mended(workspace, mended)
-    again = run_sketch(workspace, mended, model_that_proposes(), None)
+    again = run_sketch(workspace, mended, model_that_proposes())
 
-    assert (again.item, again.details["view"], len(again.calls)) == (item.uid, "sketch", 3)
+    assert (again.item, again.details["view"], len(again.calls)) == (item.uid, "sketch", 1)
     assert again.evidence[0].data["tries"][0]["steps"][0]["proposer"] == "ana"
 
 
@@ -190,6 +190,7 @@ def test_geolauxs_official_image_is_shown_in_its_own_arm_only(workspace, dataset
 
 
 @pytest.mark.model
+@pytest.mark.long
 def test_a_real_model_writes_a_program_that_parses(workspace, dataset):
     settings = {"preparation_calls": 1, "max_actions": 1, "propose_tokens": 60, "images": False}
     model = "hf:HuggingFaceTB/SmolVLM-256M-Instruct"

@@ -15,6 +15,7 @@ from core.errors import RegradeError
 from core.models import hub
 
 pytestmark = [
+    pytest.mark.long,
     pytest.mark.model,
     pytest.mark.skipif(
         not all(map(importlib.util.find_spec, ("openai", "accelerate"))),

@@ -25,6 +25,7 @@ def results(workspace, name):
     return {(a.item, a.response, a.answer, a.outcome) for a in workspace.attempts(name)}
 
 
+@pytest.mark.long
 def test_ray_gives_the_same_attempts_even_with_a_worker_killed(workspace, monkeypatch, tmp_path):
     (tmp_path / "core.py").write_text("'A module of the user, named like one of ours.'")
     monkeypatch.chdir(tmp_path)

@@ -127,6 +127,7 @@ def test_a_file_that_is_no_video_exits_2_and_makes_no_workspace(regrade, tmp_pat
 
 
 @pytest.mark.model
+@pytest.mark.long
 def test_a_real_model_writes_the_cards_of_a_real_clip(workspace, datasets):
     tree = index(workspace, datasets / "videos/friday.mp4", fps=0)
 
