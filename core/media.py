@@ -37,6 +37,10 @@ def upright_rgb(image: Image.Image) -> Image.Image:
     return image.convert("RGB")
 
 
+class MissingPictureError(RegradeError, FileNotFoundError):
+    """A page shows its message, and a run fails the one call."""
+
+
 def decode_image(data: bytes, where: str) -> Image.Image:
     """Decode a raster picture, refusing a huge one before its pixels are read."""
     too_large = f"{where}: the picture has over {MAX_PIXELS:,} pixels. Scale it down."
@@ -87,7 +91,12 @@ class MediaStore:
         return flat
 
     def image(self, media: Media) -> Image.Image:
-        with Image.open(self.path(media)) as image:
+        if not (path := self.path(media)).exists():
+            raise MissingPictureError(
+                f"The picture {media.name} is missing from the workspace's media folder. "
+                "Restore a backup, or import its file again."
+            )
+        with Image.open(path) as image:
             return image.convert("RGB")
 
     def add_file(self, path: Path, *, joined: bool = False) -> Media:

@@ -120,3 +120,13 @@ def test_a_picture_is_stored_once(store):
 def test_what_is_no_picture_is_refused_by_name(store, data):
     with pytest.raises(RegradeError, match=r"cat\.png: not a readable picture"):
         store.add_bytes(data, where="cat.png")
+
+
+def test_a_missing_picture_is_named(tmp_path):
+    store = MediaStore(tmp_path)
+    media = store.add_image(Image.new("RGB", (8, 8)))
+    store.path(media).unlink()
+
+    with pytest.raises(RegradeError, match=f"{media.name} is missing") as raised:
+        store.image(media)
+    assert isinstance(raised.value, OSError)
